@@ -1,0 +1,72 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace gpuvp {
+
+FileDescriptor::~FileDescriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = std::filesystem::temp_directory_path() / "gpuvp-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) {
+    throw Error(fmt::format("{}: cannot make a temporary folder: {}", pattern, std::strerror(errno)));
+  }
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string read_file(const std::filesystem::path& path, Bytes limit) {
+  const auto unreadable = [&] {
+    return InputError(fmt::format("{}: cannot read it: {}", path.string(), std::strerror(errno)));
+  };
+  const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw unreadable();
+
+  std::string content;
+  std::array<char, 1 << 16> chunk;
+  while (const ssize_t count = ::read(file.get(), chunk.data(), chunk.size())) {
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) throw unreadable();
+    content.append(chunk.data(), count);
+    if (content.size() > limit.count) {
+      throw InputError(fmt::format("{}: larger than the limit of {}", path.string(), to_text(limit)));
+    }
+  }
+  return content;
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(count);
+  }
+  return true;
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+  const std::string draft = fmt::format("{}.{}.part", path.string(), ::getpid());
+  const FileDescriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (file && write_all(file.get(), bytes) && ::rename(draft.c_str(), path.c_str()) == 0) return;
+  const int cause = errno;
+  ::unlink(draft.c_str());
+  throw Error(fmt::format("{}: cannot write it: {}", path.string(), std::strerror(cause)));
+}
+
+std::filesystem::path executable_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
+
+}  // namespace gpuvp

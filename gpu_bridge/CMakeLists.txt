@@ -1,0 +1,2 @@
+add_library(gpuvp_backend INTERFACE)
+target_link_libraries(gpuvp_backend INTERFACE gpuvp_base)

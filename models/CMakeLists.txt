@@ -1,0 +1,1 @@
+# Components are added as they come.
