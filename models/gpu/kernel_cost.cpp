@@ -1,0 +1,67 @@
+#include "models/gpu/kernel_cost.h"
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+
+namespace gpuvp::models {
+namespace {
+
+constexpr std::uint64_t warp_size = 32;
+constexpr std::uint64_t register_files_per_sm = 4;
+constexpr std::uint64_t register_unit = 256;  // a warp gets registers in these steps
+
+struct NameRule {
+  std::string_view part;
+  KernelClass kind;
+};
+
+// The first rule that matches decides. Library kernels that only move data come before their libraries' other names.
+constexpr NameRule name_rules[] = {
+    {"vectorized_elementwise", KernelClass::streaming},
+    {"multi_tensor_apply", KernelClass::streaming},
+    {"elementwise", KernelClass::elementwise},
+    {"nchwtonhwc", KernelClass::elementwise},
+    {"nhwctonchw", KernelClass::elementwise},
+    {"reduce", KernelClass::reduction},
+    {"gemv", KernelClass::reduction},
+    {"gemm", KernelClass::matrix_product},
+    {"nvjet", KernelClass::matrix_product},
+    {"cutlass", KernelClass::matrix_product},
+    {"xmma", KernelClass::matrix_product},
+    {"matmul", KernelClass::matrix_product},
+    {"flash", KernelClass::matrix_product},
+    {"fmha", KernelClass::matrix_product},
+    {"convolve", KernelClass::matrix_product},
+    {"winograd", KernelClass::matrix_product},
+    {"norm", KernelClass::reduction},
+    {"softmax", KernelClass::reduction},
+    {"pool", KernelClass::reduction},
+};
+
+}  // namespace
+
+std::uint32_t resident_blocks(const GpuDescription& gpu, const KernelShape& shape) {
+  const std::uint64_t warps = std::max<std::uint64_t>(1, divide_up(shape.threads_per_block, warp_size));
+  std::uint64_t blocks = std::min<std::uint64_t>(gpu.blocks_per_sm, gpu.threads_per_sm / warp_size / warps);
+  if (shape.registers_per_thread > 0) {
+    const std::uint64_t per_warp = round_up(shape.registers_per_thread * warp_size, register_unit);
+    blocks = std::min(blocks, gpu.registers_per_sm / register_files_per_sm / per_warp * register_files_per_sm / warps);
+  }
+  if (shape.shared_per_block > gpu.shared_per_sm) return 0;
+  const std::uint64_t shared_unit = gpu.compute_major >= 8 ? 128 : 256;
+  const std::uint64_t shared = round_up((shape.shared_per_block + gpu.shared_reserved_per_block).count, shared_unit);
+  if (shared > 0) blocks = std::min(blocks, gpu.shared_per_sm.count / shared);
+  return static_cast<std::uint32_t>(blocks);
+}
+
+KernelClass classify_kernel(std::string_view name) {
+  std::string lower(name);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  for (const NameRule& rule : name_rules) {
+    if (lower.find(rule.part) != std::string::npos) return rule.kind;
+  }
+  return KernelClass::other;
+}
+
+}  // namespace gpuvp::models

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/units.h"
+#include "models/gpu/description.h"
+
+namespace gpuvp::models {
+
+/// What a launch asks of the SMs.
+struct KernelShape {
+  std::uint64_t blocks = 1;
+  std::uint32_t threads_per_block = 1;
+  std::uint32_t registers_per_thread = 0;  ///< 0 if unknown
+  Bytes shared_per_block;                  ///< static and dynamic
+};
+
+enum class CostSource : std::uint8_t { measured, recorded, estimated };
+
+/// Stands in for a kernel's memory traffic where that is unknown, as it is in traces.
+enum class KernelClass : std::uint8_t {
+  other,
+  matrix_product,  ///< also convolutions and attention: bound by arithmetic
+  streaming,       ///< elementwise work on whole vectors: bound by memory
+  elementwise,     ///< elementwise work with indexing or conversions, which keeps the SMs busy too
+  reduction,       ///< also norms, softmax and pooling
+};
+
+/// What one kernel costs with the GPU to itself.
+struct KernelCost {
+  std::string_view name;  ///< for the timeline; it must last until the kernel ends or its context closes
+  Time duration{};        ///< without launch or event overhead
+  KernelShape shape;
+  std::optional<Bytes> dram_traffic;
+  KernelClass kind = KernelClass::other;
+  CostSource source = CostSource::estimated;
+};
+
+/// How many blocks one SM holds at once, as cudaOccupancyMaxActiveBlocksPerMultiprocessor says. 0 if none fits.
+std::uint32_t resident_blocks(const GpuDescription& gpu, const KernelShape& shape);
+
+/// The class that a kernel's name, mangled or not, suggests. It searches the name, so keep the answer.
+KernelClass classify_kernel(std::string_view name);
+
+}  // namespace gpuvp::models
