@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/units.h"
+#include "models/gpu/description.h"
+#include "models/gpu/sharing/sharing.h"
+
+namespace gpuvp::platform {
+
+struct Trace;
+
+struct CpuSpec {
+  std::uint32_t cores = 4;  ///< 1 to 64
+  Frequency clock{2.5e9};
+  Time quantum = 4us;
+  bool dmi = true;
+};
+
+struct GpuSpec {
+  models::GpuDescription description;
+  models::SharingOptions sharing;
+  Time watchdog = 10s;  ///< the longest that one kernel may run
+};
+
+/// Its paths exist. Each but `working_folder` is as the user would name it from the current folder.
+struct ProgramSpec {
+  std::filesystem::path path;                ///< a source file or a built program
+  std::vector<std::string> args;             ///< without the program's own name
+  std::vector<std::string> env;              ///< NAME=VALUE
+  std::filesystem::path standard_input;      ///< empty if the scenario names none
+  std::vector<std::filesystem::path> files;  ///< what it may reach besides its working folder
+  std::filesystem::path working_folder;      ///< absolute
+};
+
+/// With neither `arrivals` nor `period`, each step starts when the one before it ends.
+struct TraceSpec {
+  std::filesystem::path path;
+  std::shared_ptr<const Trace> trace;  ///< read once for all tenants that name the file
+  std::optional<Time> step_time;
+  std::optional<Frequency> arrivals;
+  std::optional<Time> period;
+};
+
+/// One tenant, or one replica: those of "service" are "service-0", "service-1" and so on.
+struct TenantSpec {
+  std::string name;  ///< unique, and safe as a file name
+  Time start{};
+  /// In Scenario::gpus. A trace has one for each of Trace::gpus; they repeat if it was given fewer than it used.
+  std::vector<std::uint32_t> gpus;
+  std::vector<std::uint32_t> affinity;  ///< the cores that it may use, in order; empty for all
+  std::optional<Bytes> gpu_memory_limit;
+  /// Also holds `deadline`, and `gpu_memory`: the scenario's, or else the trace's own if it is known.
+  models::SharingRequest sharing;
+  std::variant<ProgramSpec, TraceSpec> work;
+};
+
+/// What to simulate, checked: whatever it names exists, and each GPU's tenants have passed `check_sharing`.
+struct Scenario {
+  std::uint64_t seed = 1;
+  std::optional<Time> duration;
+  CpuSpec cpu;
+  std::vector<GpuSpec> gpus;         ///< may be none
+  std::vector<TenantSpec> tenants;   ///< in the file's order; at least one
+  std::vector<std::string> notices;  ///< for the user; those of the traces too
+};
+
+// `overrides` are the KEY=VALUE of each --set, in order. These throw an InputError that starts with the place.
+
+Scenario read_scenario(const std::filesystem::path& path, std::span<const std::string> overrides = {});
+
+/// The scenario of `gpuvp run PROGRAM -- ARGS`: one tenant, "main", that works in the current folder.
+Scenario program_scenario(const std::filesystem::path& program, std::span<const std::string> args,
+                          std::span<const std::string> overrides = {});
+
+}  // namespace gpuvp::platform
