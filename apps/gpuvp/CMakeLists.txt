@@ -1,0 +1,10 @@
+gpuvp_program(gpuvp
+  SOURCES
+    main.cpp
+  USES
+    CLI11::CLI11
+    gpuvp_base)
+# CLI11 is slow to compile, and parses a command line once.
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS GPUVP_VERSION="${PROJECT_VERSION}")
+add_dependencies(product gpuvp)

@@ -1,0 +1,45 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "apps/gpuvp/commands.h"
+#include "base/error.h"
+
+namespace gpuvp::apps {
+namespace {
+
+int dispatch(std::vector<std::string> arguments) {
+  CLI::App app("A virtual platform for GPU servers.", "gpuvp");
+  app.set_version_flag("--version", "gpuvp " GPUVP_VERSION);
+  app.require_subcommand(1);
+
+  try {
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_success : exit_bad_input;
+  }
+  return exit_success;
+}
+
+int report(const std::exception& error, ExitCode code) {
+  fmt::print(stderr, "gpuvp: {}\n", error.what());
+  return code;
+}
+
+}  // namespace
+}  // namespace gpuvp::apps
+
+int main(int argc, char** argv) {
+  using namespace gpuvp::apps;
+  try {
+    return dispatch({argv + 1, argv + argc});
+  } catch (const gpuvp::InputError& error) {
+    return report(error, exit_bad_input);
+  } catch (const gpuvp::UnavailableError& error) {
+    return report(error, exit_unavailable);
+  } catch (const std::exception& error) {
+    return report(error, exit_failed);
+  }
+}
