@@ -1,1 +1,1 @@
-# Components are added as they come.
+add_subdirectory(traces)

@@ -1,8 +1,10 @@
 gpuvp_program(gpuvp
   SOURCES
+    inspect.cpp
     main.cpp
   USES
     CLI11::CLI11
+    gpuvp_trace_readers
     gpuvp_base)
 # CLI11 is slow to compile, and parses a command line once.
 set_source_files_properties(main.cpp PROPERTIES

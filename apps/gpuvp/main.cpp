@@ -1,6 +1,6 @@
+#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 
 #include "apps/gpuvp/commands.h"
@@ -14,12 +14,19 @@ int dispatch(std::vector<std::string> arguments) {
   app.set_version_flag("--version", "gpuvp " GPUVP_VERSION);
   app.require_subcommand(1);
 
+  InspectOptions inspect_options;
+  CLI::App* inspect_command = app.add_subcommand("inspect", "Show what a trace holds, and what in it cannot be used");
+  inspect_command->add_option("FILE", inspect_options.file, "A PyTorch profiler trace or an Nsight Systems export")
+      ->required();
+  inspect_command->add_flag("--json", inspect_options.json, "Print JSON");
+
   try {
     std::ranges::reverse(arguments);
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? exit_success : exit_bad_input;
   }
+  if (inspect_command->parsed()) return inspect(inspect_options);
   return exit_success;
 }
 

@@ -1,0 +1,126 @@
+#include "platform/traces/trace.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "platform/traces/call_order.h"
+#include "platform/traces/nsight_reader.h"
+#include "platform/traces/pytorch_reader.h"
+#include "platform/traces/step_builder.h"
+#include "platform/traces/step_cuts.h"
+#include "platform/traces/trace_file.h"
+#include "platform/traces/waits.h"
+
+namespace gpuvp::platform {
+namespace {
+
+constexpr std::size_t least_steps_with_warm_up = 3;
+
+/// A file that users take for a trace. Its `{0}` is the file.
+struct WrongFormat {
+  std::string_view signature;
+  std::string_view message;
+};
+
+constexpr std::string_view nsight_report =
+    "it is an Nsight Systems report, whose format is closed. Export it, and use the .sqlite file:\n"
+    "  nsys export --type sqlite {0}";
+constexpr std::string_view sqlite_signature = "SQLite format 3";
+
+constexpr WrongFormat wrong_formats[] = {
+    {"NVIDIA Tegra Profiler Report", nsight_report},
+    {"NVR",
+     "it is an Nsight Compute report, which has no timeline. Take a trace with:\n  nsys profile --export=sqlite "
+     "PROGRAM"},
+    {sqlite_signature, "it is a gzipped SQLite file. Unpack it first:\n  gunzip {0}"},
+    {"PK\x03\x04", "it is a zip archive. Unpack it first:\n  unzip {0}"},
+    {"\x28\xb5\x2f\xfd", "it is compressed with zstd. Unpack it first:\n  unzstd {0}"},
+    {"\xfd\x37zXZ", "it is compressed with xz. Unpack it first:\n  unxz {0}"},
+    {"BZh", "it is compressed with bzip2. Unpack it first:\n  bunzip2 {0}"},
+    {"\x1f\x8b", "it is gzipped twice. Unpack it once:\n  zcat {0} > trace.json.gz"},
+    {"version https://git-lfs", "it is a Git LFS pointer, not the trace itself. Get that with:\n  git lfs pull"},
+};
+
+[[noreturn]] void refuse_format(const std::filesystem::path& path, std::string_view head) {
+  for (const auto& [signature, message] : wrong_formats) {
+    if (head.starts_with(signature)) throw InputError(fmt::format(fmt::runtime(message), path.string()));
+  }
+  // NVIDIA does not document the signature, so the name counts too.
+  if (path.extension() == ".nsys-rep" || path.extension() == ".qdrep") {
+    throw InputError(fmt::format(nsight_report, path.string()));
+  }
+  throw InputError(fmt::format(
+      "{}. A trace comes from PyTorch's prof.export_chrome_trace(\"trace.json.gz\"), or from:\n"
+      "  nsys profile --trace=cuda --export=sqlite PROGRAM",
+      head.empty() ? "it is empty" : "it is neither a PyTorch profiler trace nor an Nsight Systems SQLite export"));
+}
+
+ProfilerLog read_log(const std::filesystem::path& path) {
+  TraceFile file(path);
+  const std::string_view head = file.head();
+  if (head.starts_with(sqlite_signature) && !file.is_gzipped()) return read_nsight_log(path);
+  const std::size_t first = head.find_first_not_of(" \t\r\n");
+  if (first != std::string_view::npos && (head[first] == '{' || head[first] == '[')) return read_pytorch_log(file);
+  refuse_format(path, head);
+}
+
+std::uint32_t count_busy_devices(const ProfilerLog& log) {
+  std::set<std::int64_t> devices;
+  for (const LoggedOperation& logged : log.operations) devices.insert(log.streams[logged.operation.stream].device);
+  return devices.size();
+}
+
+void add_notices(Trace& trace) {
+  for (const auto& [reason, count] : trace.contents.unusable_events) {
+    trace.notices.push_back(fmt::format("cannot use {} event{} {}", count, count == 1 ? "" : "s", reason));
+  }
+  std::uint64_t shapeless = 0;
+  for (const TraceStep& step : trace.steps) {
+    shapeless += std::ranges::count_if(step.operations, [](const TraceOperation& operation) {
+      return operation.kind == TraceOperation::Kind::kernel && (operation.grid[0] == 0 || operation.block[0] == 0);
+    });
+  }
+  if (shapeless > 0) {
+    trace.notices.push_back(
+        fmt::format("no grid or block for {} of its kernels, so how much of the GPU they fill is unknown", shapeless));
+  }
+  if (trace.one_rank_of_many) {
+    trace.notices.emplace_back(
+        "it is one rank of a multi-GPU job. Replayed alone, its communication kernels keep their recorded times, "
+        "which include waiting for the other ranks");
+  }
+}
+
+Trace make_trace(ProfilerLog log) {
+  std::vector<OrderedCall> calls = order_calls(log);
+  const std::vector<Wait> waits = find_waits(log, calls);
+  const std::vector<StepCut> cuts = cut_steps(log, calls);
+  const bool has_warm_up = cuts.size() >= least_steps_with_warm_up;
+  Trace trace = build_steps(log, calls, waits, std::span(cuts).subspan(has_warm_up ? 1 : 0));
+
+  const auto is_collective = [](std::string_view name) { return name.starts_with("nccl"); };
+  trace.one_rank_of_many =
+      log.is_distributed || (trace.gpus.size() == 1 && std::ranges::any_of(log.names, is_collective));
+  trace.gpu_memory = log.gpu_memory;
+  log.contents.gpus = std::max(log.contents.gpus, count_busy_devices(log));
+  trace.names = std::move(log.names);
+  trace.contents = std::move(log.contents);
+  trace.notices = std::move(log.notices);
+  add_notices(trace);
+  return trace;
+}
+
+}  // namespace
+
+Trace read_trace(const std::filesystem::path& path) {
+  try {
+    return make_trace(read_log(path));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace gpuvp::platform
