@@ -19,12 +19,16 @@ set_property(TARGET PkgConfig::SystemC APPEND PROPERTY INTERFACE_COMPILE_DEFINIT
 find_library(DYNARMIC_LIBRARY dynarmic REQUIRED)
 
 find_program(GPUVP_GUEST_CXX aarch64-linux-gnu-g++ REQUIRED)
+find_program(GPUVP_GUEST_CC aarch64-linux-gnu-gcc REQUIRED)
+find_program(GPUVP_GUEST_AR aarch64-linux-gnu-ar REQUIRED)
 
 # The CUDA Toolkit is optional: without it, everything but CUDA programs works.
 option(GPUVP_CUDA "Use the CUDA Toolkit if there is one" ON)
 if(GPUVP_CUDA)
   find_package(CUDAToolkit 12 QUIET)
 endif()
-if(NOT CUDAToolkit_FOUND)
+if(CUDAToolkit_FOUND)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 GPUVP_CUDA_INCLUDE_DIR)
+else()
   message(STATUS "No CUDA Toolkit (12 or newer): building without support for CUDA programs")
 endif()

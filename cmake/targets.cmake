@@ -1,4 +1,5 @@
 set(GPUVP_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(GPUVP_GUEST_DIR ${PROJECT_BINARY_DIR}/lib/gpuvp)
 
 # Everything that a user needs, and no test.
 add_custom_target(product)

@@ -1,1 +1,3 @@
 add_subdirectory(traces)
+add_subdirectory(guest)
+add_subdirectory(toolchain)

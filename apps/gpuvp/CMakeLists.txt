@@ -1,9 +1,11 @@
 gpuvp_program(gpuvp
   SOURCES
+    cc.cpp
     inspect.cpp
     main.cpp
   USES
     CLI11::CLI11
+    gpuvp_toolchain
     gpuvp_trace_readers
     gpuvp_base)
 # CLI11 is slow to compile, and parses a command line once.

@@ -10,9 +10,13 @@ namespace gpuvp::apps {
 namespace {
 
 int dispatch(std::vector<std::string> arguments) {
+  // A compiler's arguments are not for CLI11 to judge.
+  if (!arguments.empty() && arguments.front() == "cc") return cc({arguments.begin() + 1, arguments.end()});
+
   CLI::App app("A virtual platform for GPU servers.", "gpuvp");
   app.set_version_flag("--version", "gpuvp " GPUVP_VERSION);
   app.require_subcommand(1);
+  app.add_subcommand("cc", "Builds a program for the simulated cores; takes nvcc's and g++'s arguments");
 
   InspectOptions inspect_options;
   CLI::App* inspect_command = app.add_subcommand("inspect", "Show what a trace holds, and what in it cannot be used");

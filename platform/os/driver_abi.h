@@ -18,6 +18,7 @@ enum Request : std::uint32_t {
   close_context = 0x6703,  ///< Context
   wait = 0x6704,           ///< Wait
   report = 0x6705,         ///< Report
+  spend = 0x6706,          ///< Spend
 };
 
 struct Description {
@@ -44,6 +45,11 @@ struct Wait {
   WaitMode mode;
   std::uint32_t gpu;     ///< whose interrupt ends a sleep
   std::uint64_t caller;  ///< a C string such as "cudaDeviceSynchronize", for the deadlock report
+};
+
+/// Keeps the core for that long, unless preempted, but executes nothing. It stands for the work of NVIDIA's driver.
+struct Spend {
+  std::uint64_t picoseconds;
 };
 
 enum class Severity : std::uint32_t {

@@ -1,0 +1,201 @@
+#include "platform/toolchain/compiler_call.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <initializer_list>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "platform/toolchain/arguments.h"
+#include "platform/toolchain/gpu_targets.h"
+
+namespace gpuvp::platform {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool is_one_of(std::string_view word, Words words) { return std::ranges::count(words, word) > 0; }
+
+bool starts_with_one_of(std::string_view word, Words starts) {
+  return std::ranges::any_of(starts, [&](std::string_view start) { return word.starts_with(start); });
+}
+
+bool is_nvidia_library(std::string_view name) {
+  return is_one_of(name, {"cuda", "culibos", "nvToolsExt", "nvidia-ml"}) ||
+         starts_with_one_of(name, {"cublas", "cudnn", "cufft", "cufile", "cupti", "curand", "cusolver", "cusparse",
+                                   "cutensor", "nccl", "npp", "nvblas", "nvjpeg", "nvJitLink", "nvrtc"});
+}
+
+bool is_x86_option(std::string_view word) {
+  return starts_with_one_of(word, {"-march=native", "-mtune=native", "-march=x86", "-msse", "-mssse", "-mavx", "-mfma",
+                                   "-mpopcnt", "-mbmi", "-mfpmath="});
+}
+
+/// Options of g++ that nvcc would take for its own, and refuse.
+bool confuses_nvcc(const Argument& argument) {
+  if (argument.name == "-std") return !is_one_of(argument.value, {"c++03", "c++11", "c++14", "c++17", "c++20"});
+  return is_one_of(argument.name, {"-Ofast", "-Os", "-Og", "-O"}) || argument.name.starts_with("-Werror=") ||
+         starts_with_one_of(argument.name, {"-march=", "-mtune=", "-mcpu="});
+}
+
+/// Whether `file` was compiled with -rdc, and so has to go through nvcc's device linker.
+bool has_relocatable_device_code(const std::filesystem::path& file) {
+  if (!is_one_of(file.extension().native(), {".o", ".a"}) || !is_regular_file(file)) return false;
+  return read_file(file, 4_GiB).find("__nv_relfatbin") != std::string::npos;
+}
+
+bool needs_nvcc(const Argument& argument) {
+  if (argument.kind == Argument::Kind::input) {
+    return argument.name.ends_with(".cu") || has_relocatable_device_code(argument.name);
+  }
+  return argument.kind == Argument::Kind::nvcc_only || (argument.name == "-x" && argument.value == "cu");
+}
+
+class Planner {
+ public:
+  Planner(std::span<const std::string> words, const Toolchain& toolchain)
+      : arguments_(parse_compiler_arguments(words)), toolchain_(toolchain) {}
+
+  CompilerCall plan() {
+    refuse_the_impossible();
+    if (uses_nvcc_) {
+      start_nvcc();
+    } else {
+      add({toolchain_.gcc.native(), "-static"});  // unlike g++, it compiles a .c file as C
+      if (toolchain_.cuda) add({"-idirafter", toolchain_.cuda->include_folder.native()});
+    }
+    if (toolchain_.cuda) add({"-L", toolchain_.guest_folder.native()});
+    if (toolchain_.cuda && toolchain_.cuda->major_version >= 13) {
+      add({"-include", (toolchain_.guest_folder / "removed_calls.h").native()});
+    }
+    for (const Argument& argument : arguments_) pass_on(argument);
+    if (links()) add_libraries();
+    return call_;
+  }
+
+ private:
+  void add(Words words) { call_.command.insert(call_.command.end(), words.begin(), words.end()); }
+
+  bool has(Words names) const {
+    return std::ranges::any_of(arguments_, [&](const Argument& argument) { return is_one_of(argument.name, names); });
+  }
+
+  bool links() const {
+    return std::ranges::count(arguments_, Argument::Kind::input, &Argument::kind) > 0 &&
+           !has({"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-dc", "-dw", "-dlink", "-lib", "-ptx", "-cubin",
+                 "-fatbin"});
+  }
+
+  void refuse_the_impossible() const {
+    if (has({"-shared"})) {
+      throw InputError("-shared: simulated programs are linked statically. Make an archive instead, with -c and ar");
+    }
+    if (has({"-run"}))
+      throw InputError("-run: the program is for the simulated cores. Start it with: gpuvp run PROGRAM");
+    if (uses_nvcc_ && !toolchain_.cuda) {
+      throw InputError(
+          fmt::format("{}: this needs the CUDA Toolkit (12 or newer; no GPU and no driver), which gpuvp has not found. "
+                      "Add NVIDIA's "
+                      "package repository from https://developer.nvidia.com/cuda-downloads, run \"sudo apt-get install "
+                      "cuda-toolkit-13-0\", and build gpuvp again",
+                      std::ranges::find_if(arguments_, needs_nvcc)->name));
+    }
+  }
+
+  void start_nvcc() {
+    // The Toolkit has no folder for AArch64, but its headers suit any target.
+    add({toolchain_.cuda->nvcc.native(), "-ccbin", toolchain_.gxx.native(), "-target-dir", "x86_64-linux",
+         "-forward-unknown-to-host-compiler", "-no-compress", "-Xcompiler", "-static"});
+    if (!has({"-G", "-lineinfo"})) add({"-lineinfo"});
+    for (const std::string& option : gpu_target_options(arguments_, toolchain_.cuda->major_version, call_.notices)) {
+      add({option});
+    }
+  }
+
+  void pass_on(const Argument& argument) {
+    if (is_one_of(argument.name, {"-arch", "-code", "-gencode", "-ccbin", "-cudart", "-m64", "-m"})) return;
+    if (argument.name == "-l") return pass_on_libraries(argument.value);
+    const std::string& host_option = argument.name == "-Xcompiler" ? argument.value : argument.name;
+    if (is_x86_option(host_option) && host_option.find_first_of(", ") == std::string::npos) {
+      call_.notices.push_back(fmt::format("{} is left out: the simulated cores are AArch64", host_option));
+    } else if (uses_nvcc_ && confuses_nvcc(argument)) {
+      add({"-Xcompiler", argument.name == "-std" ? "-std=" + argument.value : argument.name});
+    } else {
+      for (const std::string& word : argument.words) add({word});
+    }
+  }
+
+  void pass_on_libraries(std::string_view list) {
+    const std::size_t comma = list.find(',');
+    const std::string_view name = list.substr(0, comma);
+    if (is_nvidia_library(name)) {
+      // Makefiles often name these without need, so it is for the linker to say whether they are missed.
+      if (links()) {
+        call_.notices.push_back(fmt::format(
+            "-l{} is left out: of NVIDIA's libraries, simulated programs have only the CUDA runtime. A program that "
+            "calls it will not link; profile that on a real GPU, and simulate its trace",
+            name));
+      }
+    } else if (!is_one_of(name, {"cudart", "cudart_static"})) {
+      add({fmt::format("-l{}", name)});
+    }
+    if (comma != std::string_view::npos) pass_on_libraries(list.substr(comma + 1));
+  }
+
+  void add_libraries() {
+    const bool uses_openmp = std::ranges::any_of(call_.command, [](const std::string& word) {
+      return word.find("-fopenmp") != std::string::npos || word == "-lgomp";
+    });
+    if (uses_openmp) add({"-Xlinker", "--wrap=dlopen", "-L", toolchain_.guest_folder.native(), "-l:no_dlopen.o"});
+    if (uses_nvcc_) return;
+    if (toolchain_.cuda) add({"-lcudart_static"});
+    add({"-lstdc++", "-lm"});
+  }
+
+  std::vector<Argument> arguments_;
+  const Toolchain& toolchain_;
+  bool uses_nvcc_ = std::ranges::any_of(arguments_, needs_nvcc);
+  CompilerCall call_;
+};
+
+}  // namespace
+
+CompilerCall plan_compiler_call(std::span<const std::string> words, const Toolchain& toolchain) {
+  return Planner(words, toolchain).plan();
+}
+
+int CompilerCall::run() const {
+  std::vector<char*> words;
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  if (!aside_in.empty()) {
+    ::posix_spawn_file_actions_addchdir_np(&actions, aside_in.c_str());
+    ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    ::posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  }
+  pid_t child = 0;
+  const int failure = ::posix_spawn(&child, words.front(), &actions, nullptr, words.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) {
+    throw InputError(fmt::format("{}: cannot run it: {}. To install the compilers, run: scripts/packages product",
+                                 command.front(), std::strerror(failure)));
+  }
+
+  int status = 0;
+  while (::waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) throw Error(fmt::format("{}: cannot wait for it: {}", command.front(), std::strerror(errno)));
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+}  // namespace gpuvp::platform

@@ -1,0 +1,159 @@
+// The cache holds two kinds of file. KEY.inputs lists the files that a build read, where KEY stands for the source, the
+// command and the tools. A program is named after its KEY and the content of those files. Each file appears in one
+// step and its name says what it holds, so runs need no lock.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/random.h"
+#include "platform/toolchain/compiler_call.h"
+#include "platform/toolchain/toolchain.h"
+
+namespace gpuvp::platform {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Bytes largest_file = 2_GiB;
+constexpr std::size_t most_cached_files = 400;
+
+fs::path cache_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  const bool chosen = cache != nullptr && *cache != '\0';
+  if (!chosen && home == nullptr) throw InputError("there is no folder for built programs. Set HOME or XDG_CACHE_HOME");
+  const fs::path folder = (chosen ? cache : fs::path(home) / ".cache") / "gpuvp/programs";
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure) {
+    throw InputError(
+        fmt::format("{}: cannot make the folder for built programs: {}. Set XDG_CACHE_HOME to another place",
+                    folder.string(), failure.message()));
+  }
+  return absolute(folder);
+}
+
+std::uint64_t hash_content(const fs::path& file, std::uint64_t hash) {
+  if (!is_regular_file(file)) return stable_hash("absent", hash);
+  // A CUDA program includes megabytes, which the library's hash takes eight bytes at a time.
+  return stable_hash(std::to_string(std::hash<std::string>()(read_file(file, largest_file))), hash);
+}
+
+/// Compilers are too large to read on every run. An upgrade changes their size or date.
+std::uint64_t hash_compiler(const fs::path& file, std::uint64_t hash) {
+  std::error_code absent;
+  const auto changed = last_write_time(file, absent).time_since_epoch().count();
+  return stable_hash(fmt::format("{} {}", file_size(file, absent), changed), hash);
+}
+
+/// The files that the make rule in `text` depends on.
+std::vector<fs::path> prerequisites(std::string_view text) {
+  std::vector<fs::path> files;
+  std::string name;
+  for (std::size_t at = text.find(": ") + 1; at < text.size(); ++at) {
+    const std::string_view two = text.substr(at, 2);
+    if (two == "\\ " || two == "\\#" || two == "$$") {
+      name += text[++at];
+    } else if (two != "\\\n" && text[at] != ' ' && text[at] != '\n') {
+      name += text[at];
+    } else if (!name.empty()) {
+      files.emplace_back(std::exchange(name, {}));
+    }
+  }
+  return files;
+}
+
+void remove_least_recently_used(const fs::path& folder) {
+  std::error_code ignored;  // another run may be doing the same
+  std::vector<std::pair<fs::file_time_type, fs::path>> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    files.emplace_back(entry.last_write_time(ignored), entry.path());
+  }
+  std::ranges::sort(files, std::greater{});
+  for (; files.size() > most_cached_files; files.pop_back()) remove(files.back().second, ignored);
+}
+
+class CachedBuild {
+ public:
+  CachedBuild(const fs::path& source, const Toolchain& toolchain) : source_(source) {
+    // Built from its own folder, a program is the same however its source was named, and holds no path in __FILE__.
+    const std::string name = source.filename();
+    const std::vector<std::string> words{"-O2", "-g", "-fopenmp", "-pthread",
+                                         name.starts_with('-') ? "./" + name : name};
+    call_ = plan_compiler_call(words, toolchain);
+    call_.aside_in = canonical(absolute(source).parent_path());
+
+    key_ = stable_hash(call_.aside_in.native(), stable_hash(read_file(source, largest_file)));
+    for (const std::string& word : call_.command) key_ = stable_hash(word, key_);
+    key_ = hash_compiler(toolchain.gxx, hash_compiler(call_.command.front(), key_));
+    for (const char* library : {"libcudart_static.a", "no_dlopen.o"}) {
+      key_ = hash_content(toolchain.guest_folder / library, key_);
+    }
+    inputs_file_ = cache_ / fmt::format("{:016x}.inputs", key_);
+  }
+
+  std::optional<fs::path> find() const {
+    if (!exists(inputs_file_)) return {};
+    const fs::path program = program_for(read_file(inputs_file_, largest_file));
+    if (!exists(program)) return {};
+    std::error_code read_only;
+    for (const fs::path& used : {inputs_file_, program}) {
+      last_write_time(used, fs::file_time_type::clock::now(), read_only);
+    }
+    return program;
+  }
+
+  /// None if a file was edited meanwhile, since it is then unknown which text the compiler saw.
+  std::optional<fs::path> build() const {
+    const TemporaryFolder scratch;
+    const fs::path built = absolute(scratch.path()) / "program", rule = absolute(scratch.path()) / "inputs";
+    CompilerCall call = call_;
+    call.command.insert(call.command.end(), {"-o", built, "-MD", "-MF", rule, "-MT", "program"});
+    const auto start = fs::file_time_type::clock::now();
+    const int exit_code = call.run();
+    if (exit_code == 128 + SIGINT) throw Interrupted();
+    if (exit_code != 0) throw InputError(fmt::format("{}: it does not compile; the reason is above", source_.string()));
+
+    const std::string inputs = read_file(rule, largest_file);
+    const fs::path program = program_for(inputs);
+    for (const fs::path& input : prerequisites(inputs)) {
+      std::error_code absent;
+      const auto edited = last_write_time(call_.aside_in / input, absent);
+      if (edited > start && edited <= fs::file_time_type::clock::now()) return {};
+    }
+    replace_file(program, read_file(built, largest_file));
+    permissions(program, fs::perms::owner_exec, fs::perm_options::add);
+    replace_file(inputs_file_, inputs);
+    remove_least_recently_used(cache_);
+    return program;
+  }
+
+ private:
+  fs::path program_for(std::string_view inputs) const {
+    std::uint64_t hash = key_;
+    for (const fs::path& input : prerequisites(inputs)) hash = hash_content(call_.aside_in / input, hash);
+    return cache_ / fmt::format("{:016x}", hash);
+  }
+
+  fs::path source_;
+  fs::path cache_ = cache_folder();
+  CompilerCall call_;
+  std::uint64_t key_ = 0;
+  fs::path inputs_file_;
+};
+
+}  // namespace
+
+fs::path build_program(const fs::path& source, const Toolchain& toolchain) {
+  read_file(source, largest_file);  // it says best why a file cannot be used
+  const CachedBuild build(source, toolchain);
+  std::optional<fs::path> program = build.find();
+  while (!program) program = build.build();
+  return *program;
+}
+
+}  // namespace gpuvp::platform

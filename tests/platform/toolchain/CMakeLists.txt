@@ -1,0 +1,1 @@
+gpuvp_test(toolchain_test SOURCES toolchain_test.cpp USES gpuvp_toolchain)

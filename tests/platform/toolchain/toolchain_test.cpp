@@ -1,0 +1,131 @@
+#include "platform/toolchain/toolchain.h"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "platform/toolchain/compiler_call.h"
+#include "tests/support/errors.h"
+
+namespace gpuvp::tests {
+namespace {
+
+using namespace platform;
+
+const Toolchain cuda_13{"gcc", "g++", "guest", CudaToolkit{"nvcc", "cuda/include", 13}};
+const Toolchain no_cuda{"gcc", "g++", "guest"};
+const std::string default_target = "-gencode=arch=compute_75,code=[compute_75,sm_90]";
+
+std::string joined(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) text += word + " ";
+  return text;
+}
+
+std::string command(const std::vector<std::string>& words, const Toolchain& toolchain = cuda_13) {
+  return joined(plan_compiler_call(words, toolchain).command);
+}
+
+std::string notices(const std::vector<std::string>& words) {
+  return joined(plan_compiler_call(words, cuda_13).notices);
+}
+
+TEST(CompilerCall, BuildsCAndCppWithoutTheToolkit) {
+  EXPECT_EQ(command({"-O2", "a.c", "b.cpp", "-o", "x.cu"}, no_cuda), "gcc -static -O2 a.c b.cpp -o x.cu -lstdc++ -lm ");
+  EXPECT_EQ(command({"-c", "a.c"}, no_cuda), "gcc -static -c a.c ");
+}
+
+TEST(CompilerCall, SaysWhatToInstallForCuda) {
+  const std::string message = message_of<InputError>([] { command({"a.cu"}, no_cuda); });
+  EXPECT_TRUE(contains(message, "a.cu: this needs the CUDA Toolkit"));
+  EXPECT_TRUE(contains(message, "apt-get install cuda-toolkit"));
+}
+
+TEST(CompilerCall, TakesNvccForCudaSourcesAndForItsOwnOptions) {
+  EXPECT_TRUE(command({"a.cu"}).starts_with("nvcc "));
+  EXPECT_TRUE(command({"-x", "cu", "a.cpp"}).starts_with("nvcc "));
+  EXPECT_TRUE(command({"--compiler-options=-Wall", "a.cpp"}).starts_with("nvcc "));
+  EXPECT_TRUE(command({"a.cpp"}).starts_with("gcc "));
+}
+
+TEST(CompilerCall, EmbedsPtxMachineCodeAndLinesByDefault) {
+  EXPECT_TRUE(contains(command({"a.cu"}), "-lineinfo " + default_target));
+  EXPECT_TRUE(contains(command({"-arch=native", "a.cu"}), default_target));
+  EXPECT_TRUE(contains(command({"-arch", "compute_80", "a.cu"}), "arch=compute_80,code=[compute_80,sm_90]"));
+  EXPECT_TRUE(contains(command({"-ptx", "a.cu"}), " -arch=compute_75 "));
+  EXPECT_FALSE(contains(command({"-G", "a.cu"}), "-lineinfo"));
+}
+
+TEST(CompilerCall, RespectsTheUsersTargetsButRaisesObsoleteOnes) {
+  const std::vector<std::string> own{"-gencode", "arch=compute_80,code=sm_80", "a.cu"};
+  EXPECT_TRUE(contains(command(own), "-gencode=arch=compute_80,code=sm_80 "));
+  EXPECT_FALSE(contains(command(own), "compute_75"));
+  EXPECT_TRUE(contains(notices(own), "no PTX"));
+
+  const std::vector<std::string> obsolete{"-arch=sm_35", "--generate-code=arch=compute_20,code=sm_20", "a.cu"};
+  EXPECT_EQ(command(obsolete), command({"a.cu"}));
+  EXPECT_TRUE(contains(notices(obsolete), "architecture 35, so it is raised to 75"));
+}
+
+TEST(CompilerCall, LeavesOutWhatOnlyANativeBuildHas) {
+  const std::vector<std::string> words{"-ccbin", "g++", "-m64", "-mavx2", "a.cu", "-lcudart", "-lcublas,z"};
+  EXPECT_EQ(command(words), command({"a.cu", "-lz"}));
+  EXPECT_TRUE(contains(notices(words), "-lcublas is left out"));
+  EXPECT_TRUE(contains(notices(words), "-mavx2 is left out"));
+}
+
+TEST(CompilerCall, HandsTheHostsOptionsPastNvcc) {
+  EXPECT_TRUE(contains(command({"-Ofast", "-std=gnu++17", "a.cu"}), "-Xcompiler -Ofast -Xcompiler -std=gnu++17"));
+}
+
+TEST(CompilerCall, RefusesSharedLibraries) {
+  EXPECT_TRUE(contains(message_of<InputError>([] { command({"-shared", "a.c"}); }), "linked statically"));
+}
+
+class BuildProgram : public testing::Test {
+ protected:
+  BuildProgram() {
+    ::setenv("XDG_CACHE_HOME", (root.path() / "a cache").c_str(), 1);
+    create_directory(folder);
+    replace_file(folder / "the answer.h", "#define ANSWER 1\n");
+    replace_file(source, "#include \"the answer.h\"\nint main(void) { int new = ANSWER; return new; }\n");
+  }
+
+  TemporaryFolder root;
+  std::filesystem::path folder = root.path() / "my $files, #1";
+  std::filesystem::path source = folder / "a program.c";
+};
+
+TEST_F(BuildProgram, RebuildsOnlyWhenAnIncludedFileChanges) {
+  const std::filesystem::path first = build_program(source);
+  replace_file(first, "not built again");
+  EXPECT_EQ(read_file(build_program(source), 1_MiB), "not built again");
+
+  replace_file(folder / "the answer.h", "#define ANSWER 2\n");
+  EXPECT_TRUE(read_file(build_program(source), 16_MiB).starts_with("\177ELF"));
+}
+
+TEST_F(BuildProgram, GivesTheSameBytesWhereverTheCacheIs) {
+  const std::string first = read_file(build_program(source), 16_MiB);
+  ::setenv("XDG_CACHE_HOME", (root.path() / "elsewhere").c_str(), 1);
+  EXPECT_TRUE(read_file(build_program(source), 16_MiB) == first);
+}
+
+TEST_F(BuildProgram, NamesTheFileThatFails) {
+  EXPECT_TRUE(contains(message_of<InputError>([&] { build_program(folder / "absent.c"); }), "absent.c: cannot read"));
+  replace_file(source, "#error on purpose\n");
+  EXPECT_TRUE(contains(message_of<InputError>([&] { build_program(source); }), "a program.c: it does not compile"));
+}
+
+TEST_F(BuildProgram, CompilerExitCodePassesThrough) {
+  const std::string object = folder / "a.o";
+  EXPECT_EQ(run_compiler(std::vector<std::string>{"-c", source, "-o", object}), 0);
+  EXPECT_EQ(run_compiler(std::vector<std::string>{"-c", source, "-o", object, "-Dreturn=?"}), 1);
+}
+
+}  // namespace
+}  // namespace gpuvp::tests
