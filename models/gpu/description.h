@@ -45,6 +45,7 @@ struct GpuDescription {
   double tensor_teraflops = 0;  ///< dense, in half precision
 
   Bytes memory;
+  Bytes context_memory;  ///< what a context takes of it before any allocation
   Frequency memory_clock;
   std::uint32_t memory_bus_bits = 0;
   Bandwidth memory_bandwidth;     ///< what a streaming kernel reaches, reads and writes together
@@ -93,6 +94,7 @@ struct GpuDescription {
     visit("fp64_teraflops", gpu.fp64_teraflops);
     visit("tensor_teraflops", gpu.tensor_teraflops);
     visit("memory", gpu.memory);
+    visit("context_memory", gpu.context_memory);
     visit("memory_clock", gpu.memory_clock);
     visit("memory_bus_bits", gpu.memory_bus_bits);
     visit("memory_bandwidth", gpu.memory_bandwidth);

@@ -55,3 +55,4 @@ assumed:
   empty_kernel: 1.2us
   copy_setup: 0.8us
   sm_memory_bandwidth: 60GB/s
+  context_memory: 520MiB
