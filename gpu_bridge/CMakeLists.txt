@@ -1,2 +1,3 @@
 add_library(gpuvp_backend INTERFACE)
 target_link_libraries(gpuvp_backend INTERFACE gpuvp_base)
+add_subdirectory(module)

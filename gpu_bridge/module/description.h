@@ -9,6 +9,10 @@
 
 namespace gpuvp::bridge {
 
+namespace ptx {
+class Program;
+}
+
 /// A place in a variable's initial value that holds the address of a variable or of a function.
 struct InitialAddress {
   std::uint64_t offset = 0;  ///< in the variable that holds it
@@ -37,5 +41,8 @@ struct ModuleDescription {
 /// What a module holds, by its PTX, or by its machine code if it has none. Every back end lays variables out by this,
 /// so that their addresses agree. Throws a RequestError if the image is damaged or its variables do not fit.
 ModuleDescription describe_module(const ModuleImage& image, DeviceAddress variables_at);
+
+/// The same, for a caller that has parsed the image's PTX already. Kernels come in the program's order.
+ModuleDescription describe_module(const ptx::Program& program, std::vector<std::string> cubins);
 
 }  // namespace gpuvp::bridge
