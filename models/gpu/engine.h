@@ -20,7 +20,7 @@ namespace gpuvp::models {
 class GpuEngine {
  public:
   /// `name`, such as "GPU 0", heads its rows in the timeline.
-  GpuEngine(GpuDescription gpu, const SharingOptions& sharing, EventSink& events, std::string name);
+  GpuEngine(GpuDescription gpu, const SharingOptions& sharing, EventSink& events, const std::string& name);
   ~GpuEngine();
 
   const GpuDescription& description() const;
@@ -31,7 +31,7 @@ class GpuEngine {
 
   /// A stream's count of operations starts at zero.
   void create_stream(ContextId context, StreamId stream, StreamOptions options);
-  /// Its operations still complete. The id may be used again once they all have.
+  /// Its operations still complete, and its gates can still be opened until the id is used again.
   void destroy_stream(ContextId context, StreamId stream);
   bool has_stream(ContextId context, StreamId stream) const;
 

@@ -36,6 +36,7 @@ struct KernelCost {
   std::optional<Bytes> dram_traffic;
   KernelClass kind = KernelClass::other;
   CostSource source = CostSource::estimated;
+  std::optional<Time> gap;  ///< after the operation before it in its stream, if a trace shows it; else `kernel_gap`
 };
 
 /// How many blocks one SM holds at once, as cudaOccupancyMaxActiveBlocksPerMultiprocessor says. 0 if none fits.

@@ -39,13 +39,18 @@ bool policy_uses(std::string_view policy, std::string_view key);
 /// MIG layout, green contexts or `gpu_memory` that do not fit. The caller adds the place.
 void check_sharing(const GpuDescription& gpu, const SharingOptions& options, std::span<const SharingRequest> tenants);
 
-/// The part of a GPU that is one tenant's alone.
+/// The same check. It returns `tenants` with a green context or a MIG profile for each that needs one and names none.
+std::vector<SharingRequest> plan_sharing(const GpuDescription& gpu, const SharingOptions& options,
+                                         std::span<const SharingRequest> tenants);
+
+/// The part of a GPU that one tenant can use.
 struct Partition {
   std::uint32_t sms = 0;
-  std::optional<Bytes> memory;  ///< none if it draws on the memory that all share
+  std::optional<Bytes> memory;            ///< none if it draws on the memory that all share
+  std::optional<double> bandwidth_share;  ///< of the memory system, likewise
 };
 
-/// What cudaGetDeviceProperties and cudaMalloc go by, for a tenant that passed `check_sharing`.
+/// What cudaGetDeviceProperties and cudaMalloc go by, for a tenant from `plan_sharing`.
 Partition partition_of(const GpuDescription& gpu, const SharingOptions& options, const SharingRequest& tenant);
 
 }  // namespace gpuvp::models

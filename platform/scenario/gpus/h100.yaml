@@ -54,5 +54,5 @@ assumed:
   launch_latency: 3us
   empty_kernel: 1.2us
   copy_setup: 0.8us
-  sm_memory_bandwidth: 60GB/s
+  sm_memory_bandwidth: 70GB/s
   context_memory: 520MiB

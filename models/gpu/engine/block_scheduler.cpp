@@ -1,0 +1,170 @@
+#include "models/gpu/engine/block_scheduler.h"
+
+#include <algorithm>
+#include <cassert>
+
+namespace gpuvp::models {
+namespace {
+
+Time scaled(Time time, double factor) {
+  if (factor == 1) return time;
+  const double picoseconds = static_cast<double>(time.count()) * factor;
+  return picoseconds < 9e18 ? Time{static_cast<std::int64_t>(picoseconds)} : never;
+}
+
+/// How many of the kernel's blocks fill one SM.
+std::uint64_t blocks_per_sm(const GpuDescription& gpu, const KernelCost& cost) {
+  // A block that is too large for this card comes from a trace of another, and stands for a whole SM.
+  const std::uint64_t resident = std::max(1U, resident_blocks(gpu, cost.shape));
+  if (cost.kind != KernelClass::matrix_product) return resident;
+  // A matrix product keeps an SM's arithmetic busy with however few blocks it has there.
+  return std::min(resident, (cost.shape.blocks - 1) / gpu.sms + 1);
+}
+
+}  // namespace
+
+void BlockScheduler::add(Job& job) {
+  Kernel kernel{.job = &job};
+  if (const std::uint64_t blocks = job.cost.shape.blocks; blocks > 0) {
+    const std::uint64_t per_sm = blocks_per_sm(gpu_, job.cost);
+    kernel.block_room = sm_room / per_sm;
+    kernel.blocks_alone = std::min(blocks, per_sm * gpu_.sms);
+    const double room_share = static_cast<double>(kernel.blocks_alone) / static_cast<double>(per_sm * gpu_.sms);
+    kernel.demand = memory_demand(gpu_, job.cost, room_share);
+    kernel.waves = {blocks, kernel.blocks_alone, job.cost.duration};
+  } else {
+    kernel.blocks_alone = 1;
+    kernel.waves = {1, 1, job.cost.duration};
+  }
+  const int priority = job.stream->options.priority;
+  auto place = queue_.end();
+  while (place != queue_.begin() && (place - 1)->job->stream->options.priority > priority) --place;
+  queue_.insert(place, kernel);
+}
+
+void BlockScheduler::remove_all_of(const Context& context) {
+  for (Kernel& kernel : queue_) {
+    if (kernel.job->context == &context) account(kernel, false);
+  }
+  std::erase_if(queue_, [&](const Kernel& kernel) { return kernel.job->context == &context; });
+}
+
+void BlockScheduler::advance_to(Time now, std::vector<Job*>& ended) {
+  const Time elapsed = now - now_;
+  now_ = now;
+  const std::size_t ended_before = ended.size();
+  for (Kernel& kernel : queue_) {
+    if (!kernel.on_sms) continue;
+    // Rounding must neither miss a change nor pass one.
+    const Time most = kernel.waves.until_change();
+    kernel.waves.advance(now >= kernel.next_change ? most : std::min(most, scaled(elapsed, kernel.speed)));
+    account(kernel, kernel.waves.running() > 0);
+    if (kernel.waves.done()) ended.push_back(kernel.job);
+  }
+  if (ended.size() > ended_before) std::erase_if(queue_, [](const Kernel& kernel) { return kernel.waves.done(); });
+}
+
+void BlockScheduler::account(Kernel& kernel, bool on_sms) {
+  Context& context = *kernel.job->context;
+  const Room held = on_sms ? kernel.waves.running() * kernel.block_room : 0;
+  held_ = held_ - kernel.held + held;
+  context.held = context.held - kernel.held + held;
+  context.running_kernels = context.running_kernels - kernel.on_sms + on_sms;
+  kernel.held = held;
+  kernel.on_sms = on_sms;
+  assert(held_ <= capacity_ && context.held <= context.partition.sms * sm_room);
+}
+
+Room BlockScheduler::room_for(const Context& context) const {
+  return std::min(capacity_ - held_, context.partition.sms * sm_room - context.held);
+}
+
+void BlockScheduler::dispatch() {
+  for (Kernel& kernel : queue_) {
+    kernel.job->context->at_limit = false;
+    if (kernel.on_sms && !kernel.job->context->grant.may_run) account(kernel, false);
+  }
+  for (Kernel& kernel : queue_) {
+    const Context& context = *kernel.job->context;
+    const bool preempted = !kernel.on_sms && kernel.waves.running() > 0;
+    if (preempted && context.grant.may_run && kernel.waves.running() * kernel.block_room <= room_for(context)) {
+      account(kernel, true);
+    }
+  }
+  place_blocks();
+  set_speeds();
+
+  next_event_ = never;
+  for (Kernel& kernel : queue_) {
+    if (!kernel.on_sms) continue;
+    kernel.next_change = later_by(now_, scaled(kernel.waves.until_change(), 1 / kernel.speed));
+    next_event_ = std::min(next_event_, kernel.next_change);
+  }
+}
+
+void BlockScheduler::place_blocks() {
+  bool pool_is_spoken_for = false;
+  for (Kernel& kernel : queue_) {
+    Context& context = *kernel.job->context;
+    const bool preempted = !kernel.on_sms && kernel.waves.running() > 0;
+    if (kernel.waves.unplaced() == 0 || !context.grant.may_run || preempted) continue;
+    const bool needs_room = kernel.block_room > 0;
+    const bool held_back = needs_room && (pool_is_spoken_for || context.at_limit);
+    kernel.waves.set_refilling(!held_back);
+    if (held_back) continue;
+
+    const std::uint64_t fit = needs_room ? room_for(context) / kernel.block_room : 1;
+    if (fit > 0) {
+      kernel.waves.place(std::min(fit, kernel.waves.unplaced()));
+      kernel.most_blocks = std::max(kernel.most_blocks, kernel.waves.running());
+      kernel.job->started = std::min(kernel.job->started, now_);
+      account(kernel, true);
+    }
+    if (kernel.waves.unplaced() == 0) continue;
+    const bool is_capped = context.partition.sms < gpu_.sms;
+    context.at_limit = is_capped && context.held + kernel.block_room > context.partition.sms * sm_room;
+    pool_is_spoken_for = !context.at_limit;
+  }
+}
+
+void BlockScheduler::set_speeds() {
+  share_bandwidth(nullptr, 1);
+  for (const Kernel& kernel : queue_) {
+    const Context& context = *kernel.job->context;
+    if (kernel.on_sms && context.partition.bandwidth_share)
+      share_bandwidth(&context, *context.partition.bandwidth_share);
+  }
+}
+
+/// Among the kernels of `owner`, or of all contexts that have no memory system of their own.
+void BlockScheduler::share_bandwidth(const Context* owner, double share) {
+  const auto takes_part = [&](const Kernel& kernel) {
+    const Context* context = kernel.job->context;
+    return kernel.on_sms && (context->partition.bandwidth_share ? context : nullptr) == owner;
+  };
+  users_.clear();
+  for (const Kernel& kernel : queue_) {
+    if (!takes_part(kernel)) continue;
+    const auto alone = static_cast<double>(kernel.blocks_alone);
+    // Fewer blocks can each run faster, but never so that the kernel gains by it.
+    const double limit = std::min(kernel.demand.top_speed, alone / static_cast<double>(kernel.most_blocks));
+    users_.push_back({kernel.demand, static_cast<double>(kernel.waves.running()) / alone, limit});
+  }
+  if (users_.empty()) return;
+  const bool is_as_alone = users_.size() == 1 && users_[0].speed_limit == 1 && share == 1;
+  if (!is_as_alone) share_memory(users_, share);
+  const MemoryUser* user = users_.data();
+  for (Kernel& kernel : queue_) {
+    if (takes_part(kernel)) kernel.speed = user++->speed;
+  }
+}
+
+ContextId BlockScheduler::obstacle_to(const Context& context) const {
+  const Context* largest = &context;
+  for (const Kernel& kernel : queue_) {
+    if (kernel.job->context->held > largest->held) largest = kernel.job->context;
+  }
+  return largest->id;
+}
+
+}  // namespace gpuvp::models

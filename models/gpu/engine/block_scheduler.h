@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/gpu/description.h"
+#include "models/gpu/engine/context.h"
+#include "models/gpu/engine/job.h"
+#include "models/gpu/timing/memory_contention.h"
+#include "models/gpu/timing/waves.h"
+
+namespace gpuvp::models {
+
+/// The SMs as one pool of room, and the kernels that are on them or queue for them.
+///
+/// Kernels queue by stream priority and then by arrival. One gets room only once all ahead of it have placed their
+/// last block, or hold all that their context may. A block keeps its room until it ends or its context is preempted.
+class BlockScheduler {
+ public:
+  explicit BlockScheduler(const GpuDescription& gpu) : gpu_(gpu), capacity_(gpu.sms * sm_room) {}
+
+  /// Moves on to `now`, which is at most `next_event`, and appends the jobs that have ended to `ended`.
+  void advance_to(Time now, std::vector<Job*>& ended);
+  void add(Job& job);
+  void remove_all_of(const Context& context);
+  /// Applies the contexts' grants and fills the free room. Call it after any change.
+  void dispatch();
+
+  Time next_event() const { return next_event_; }
+  /// The share of all room that blocks hold.
+  double occupancy() const { return static_cast<double>(held_) / static_cast<double>(capacity_); }
+  /// Whose kernel keeps those of `context` off the SMs.
+  ContextId obstacle_to(const Context& context) const;
+
+ private:
+  struct Kernel {
+    Job* job = nullptr;
+    Waves waves;
+    Room block_room = 0;
+    std::uint64_t blocks_alone = 0;  ///< at once
+    std::uint64_t most_blocks = 0;   ///< that it has run at once so far
+    MemoryDemand demand;
+    bool on_sms = false;  ///< false also while it is preempted
+    Room held = 0;
+    double speed = 1;
+    Time next_change = never;
+  };
+
+  Room room_for(const Context& context) const;
+  void account(Kernel& kernel, bool on_sms);
+  void place_blocks();
+  void set_speeds();
+  void share_bandwidth(const Context* owner, double share);
+
+  const GpuDescription& gpu_;
+  Room capacity_;
+  Room held_ = 0;
+  std::vector<Kernel> queue_;
+  std::vector<MemoryUser> users_;  // scratch
+  Time now_{};
+  Time next_event_ = never;
+};
+
+}  // namespace gpuvp::models
