@@ -6,8 +6,8 @@
 /// file. Addresses are virtual, in the process that owns the context, and times are in picoseconds.
 namespace gpuvp::abi {
 
-inline constexpr std::uint64_t identity = 0x70'76'75'70'67;  // "gpuvp"
-inline constexpr std::uint64_t version = 1;
+inline constexpr std::uint64_t gpuvp_identity = 0x70'76'75'70'67;  // "gpuvp"
+inline constexpr std::uint64_t current_version = 1;
 
 // Registers are 64 bits wide. The first page is the driver's, and each later one belongs to a context.
 inline constexpr std::uint64_t page_size = 4096;
@@ -44,6 +44,7 @@ enum class Fault : std::uint8_t {
   launch_failure,
   bad_command,
   backend_lost,
+  module_refused,
 };
 inline constexpr std::uint64_t failed_progress = UINT64_MAX;
 
@@ -87,6 +88,10 @@ struct Dim3 {
   std::uint32_t x = 1, y = 1, z = 1;
 };
 
+inline constexpr Dim3 largest_grid{INT32_MAX, 65535, 65535};
+inline constexpr Dim3 largest_block{1024, 1024, 64};
+inline constexpr std::uint32_t most_threads_per_block = 1024;
+
 struct Range {
   std::uint64_t address = 0;
   std::uint64_t size = 0;
@@ -110,7 +115,7 @@ struct QueryProperties {
     std::uint64_t compute_major, compute_minor;
     std::uint64_t sms, threads_per_sm, blocks_per_sm, registers_per_sm, shared_per_sm, shared_reserved_per_block;
     std::uint64_t clock_khz, memory_clock_khz, memory_bus_bits, memory, l2_cache, copy_engines;
-    std::uint64_t launch_call, sync_call, malloc_call;  ///< what these cost the host
+    std::int64_t launch_call, sync_call, malloc_call;  ///< what these cost the host
   };
 };
 
@@ -140,6 +145,7 @@ struct Map {
   Reply reply;
   Range range;  ///< starts at a multiple of 256
   /// If not zero, the range mirrors the host's memory at this address, and takes none of the GPU's.
+  /// It may then be a module's variable, whose value is copied to the host.
   std::uint64_t host = 0;
 };
 
@@ -156,7 +162,7 @@ struct LoadModule {
   std::uint64_t variables_at = 0;  ///< the start of its `module_variable_room`
 
   struct Answer {
-    std::uint32_t module, variable_count;
+    std::uint64_t module, variable_bytes;
   };
 };
 
