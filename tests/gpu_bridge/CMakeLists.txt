@@ -1,1 +1,2 @@
 add_subdirectory(module)
+add_subdirectory(cuda)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "gpu_bridge/backend.h"
+#include "gpu_bridge/cuda/driver.h"
+
+namespace gpuvp::bridge {
+
+/// A session on the real card. It takes over the whole process: its CUDA context, its device window and its standard
+/// streams. Only the end of the process frees them, and stops an endless kernel, so it belongs in a worker.
+std::unique_ptr<Backend> make_cuda_backend(const cuda::Driver& driver);
+
+}  // namespace gpuvp::bridge

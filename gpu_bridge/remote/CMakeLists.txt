@@ -1,0 +1,3 @@
+gpuvp_library(gpuvp_remote
+  SOURCES client.cpp connection.cpp messages.cpp server.cpp shared_memory.cpp worker.cpp
+  USES gpuvp_backend Boost::headers Threads::Threads)

@@ -1,0 +1,136 @@
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "tests/gpu_bridge/contract/backend_fixture.h"
+#include "tests/gpu_bridge/contract/kernels.h"
+
+namespace gpuvp::tests {
+namespace {
+
+/// Those that have ended and are not yet reaped are among them.
+std::vector<pid_t> children_of(pid_t parent) {
+  std::vector<pid_t> children;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const pid_t process = std::atoi(entry.path().filename().c_str());
+    try {
+      const std::string status = process > 0 ? read_file(entry.path() / "status", 1_MiB) : "";
+      if (contains(status, "\nPPid:\t" + std::to_string(parent) + "\n")) children.push_back(process);
+    } catch (const InputError&) {
+      // It has ended meanwhile.
+    }
+  }
+  return children;
+}
+
+class WorkerProcess : public BackendContract {
+ protected:
+  static pid_t worker() { return children_of(::getpid()).at(0); }
+
+  Launch endless_launch() {
+    load(kernels::misbehaving);
+    backend->map(buffer, {4});
+    return launch_of("wait_for", buffer);
+  }
+};
+
+TEST_P(WorkerProcess, EndsWithItsSession) {
+  EXPECT_EQ(children_of(::getpid()).size(), 1);
+  backend.reset();
+  EXPECT_TRUE(children_of(::getpid()).empty());
+}
+
+TEST_P(WorkerProcess, TakesNoNoticeOfCtrlC) {
+  EXPECT_NE(::getpgid(worker()), ::getpgid(0));
+  ::kill(worker(), SIGINT);
+  backend->map(buffer, {4});
+  EXPECT_EQ(read(buffer, 1)[0], 0);
+}
+
+TEST_P(WorkerProcess, IfKilledInAKernelEveryLaterCallSaysHow) {
+  const Launch launch = endless_launch();
+  const std::jthread killer([victim = worker()] {
+    std::this_thread::sleep_for(30ms);
+    ::kill(victim, SIGTERM);
+  });
+  const std::string message = message_of<UnavailableError>([&] { backend->launch(launch); });
+  EXPECT_TRUE(contains(message, "worker was killed by signal 15 (Terminated)"));
+  EXPECT_EQ(message_of<UnavailableError>([&] { backend->unmap(buffer); }), message);
+  EXPECT_TRUE(children_of(::getpid()).empty());
+}
+
+TEST_P(WorkerProcess, IfKilledBetweenCallsTheNextSaysHow) {
+  ::kill(worker(), SIGKILL);
+  siginfo_t ending{};
+  ::waitid(P_PID, worker(), &ending, WEXITED | WNOWAIT);
+  EXPECT_TRUE(contains(message_of<UnavailableError>([&] { backend->map(buffer, {4}); }), "killed by signal 9"));
+}
+
+TEST_P(WorkerProcess, DoesNotOutliveAParentThatIsKilledInAKernel) {
+  backend.reset();
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that the orphan comes here
+  const pid_t parent = ::fork();
+  if (parent == 0) {
+    backend = open();
+    const Launch launch = endless_launch();
+    const std::jthread killer([] {
+      std::this_thread::sleep_for(50ms);
+      ::raise(SIGKILL);
+    });
+    backend->launch(launch);
+  }
+  ASSERT_EQ(::waitpid(parent, nullptr, 0), parent);
+  int status = -1;
+  EXPECT_GT(::wait(&status), 0);
+  EXPECT_EQ(status, 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(, WorkerProcess, testing::Values(Way::cpu_worker, Way::cuda), name_of);
+
+TEST(Worker, ThatIsMissingOrDiesAtOnceIsNamed) {
+  const auto opening = [](const char* program) {
+    return message_of<UnavailableError>([&] { open_worker(program, "cpu", nullptr); });
+  };
+  EXPECT_TRUE(contains(opening("/nowhere/gpuvp-bridge"), "/nowhere/gpuvp-bridge: cannot start it: No such file"));
+  EXPECT_EQ(opening("/bin/false"), "the cpu worker exited with code 1");
+}
+
+TEST(BackendChoice, ReadsTheOption) {
+  EXPECT_EQ(parse_backend("auto"), BackendRequest::automatic);
+  EXPECT_EQ(parse_backend("cpu"), BackendRequest::cpu);
+  EXPECT_EQ(parse_backend("cuda"), BackendRequest::cuda);
+  const auto refusal = [](const char* text) { return message_of<InputError>([&] { parse_backend(text); }); };
+  EXPECT_TRUE(contains(refusal("cdua"), "cuda"));
+  EXPECT_TRUE(contains(refusal("localhost:7000"), "a remote GPU (HOST:PORT) is not in this release"));
+  EXPECT_TRUE(contains(refusal("replay:run.bin"), "replaying a recording is not in this release"));
+}
+
+TEST(BackendChoice, WithNoCardAutoSaysWhyItTookCpuAndCudaFails) {
+  const pid_t child = ::fork();  // keeps the change of environment from other tests
+  if (child == 0) {
+    ::setenv("CUDA_VISIBLE_DEVICES", "", 1);
+    const BackendChoice choice = resolve_backend(BackendRequest::automatic);
+    EXPECT_EQ(choice.name(), "cpu");
+    EXPECT_TRUE(contains(choice.why_no_gpu, "driver"));
+    EXPECT_EQ(choice.description(), "cpu (no GPU: " + choice.why_no_gpu + ")");
+    EXPECT_TRUE(
+        contains(message_of<UnavailableError>([] { resolve_backend(BackendRequest::cuda); }), choice.why_no_gpu));
+    std::_Exit(HasFailure() ? 1 : 0);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(BackendChoice, LeavesTheCallerFitToFork) {
+  resolve_backend(BackendRequest::automatic);
+  EXPECT_TRUE(contains(read_file("/proc/self/status", 1_MiB), "\nThreads:\t1\n"));
+  EXPECT_FALSE(contains(read_file("/proc/self/maps", 1_MiB), "libcuda"));
+  EXPECT_TRUE(children_of(::getpid()).empty());
+}
+
+}  // namespace
+}  // namespace gpuvp::tests

@@ -1,0 +1,1 @@
+gpuvp_test(cuda_backend_tests SOURCES cuda_parts_test.cpp USES gpuvp_cuda_backend)

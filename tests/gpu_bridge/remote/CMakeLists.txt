@@ -1,0 +1,1 @@
+gpuvp_test(protocol_tests SOURCES protocol_test.cpp USES gpuvp_remote gpuvp_cpu_backend)
