@@ -62,7 +62,7 @@ struct TenantSpec {
   std::variant<ProgramSpec, TraceSpec> work;
 };
 
-/// What to simulate, checked: whatever it names exists, and each GPU's tenants have passed `check_sharing`.
+/// What to simulate, checked: whatever it names exists, and each GPU's tenants are as `plan_sharing` gave them.
 struct Scenario {
   std::uint64_t seed = 1;
   std::optional<Time> duration;

@@ -1,0 +1,19 @@
+# The built-in GPU descriptions become string literals, so that the program needs no data folder.
+file(GLOB gpu_files CONFIGURE_DEPENDS gpus/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${gpu_files})
+set(builtin_gpus "")
+foreach(gpu_file IN LISTS gpu_files)
+  cmake_path(GET gpu_file STEM name)
+  file(READ ${gpu_file} text)
+  string(APPEND builtin_gpus "{\"${name}\", R\"yaml(${text})yaml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT builtin_gpus.inc CONTENT "@builtin_gpus@" @ONLY)
+
+gpuvp_library(gpuvp_gpu_reader
+  SOURCES gpu_description.cpp setting.cpp yaml_tree.cpp
+  USES gpuvp_gpu_description PkgConfig::Yaml)
+target_include_directories(gpuvp_gpu_reader PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+gpuvp_library(gpuvp_scenario
+  SOURCES node_reader.cpp overrides.cpp placement.cpp scenario.cpp tenant_reader.cpp
+  USES gpuvp_gpu_reader gpuvp_gpu_engine gpuvp_trace_readers)

@@ -1,0 +1,90 @@
+#include "platform/scenario/node_reader.h"
+
+#include <fmt/core.h>
+
+#include "platform/scenario/gpu_description.h"
+
+namespace gpuvp::platform {
+namespace {
+
+constexpr std::string_view cpu_keys[] = {"cores", "clock", "quantum", "dmi", "scheduler", "caches"};
+constexpr std::string_view gpu_keys[] = {"model", "count", "sharing", "time_slice", "permits", "watchdog"};
+constexpr std::string_view network_keys[] = {"preset", "gpudirect", "bandwidth", "latency"};
+constexpr std::string_view default_gpu = "h100";
+constexpr std::int64_t most_cores = 64;
+constexpr std::int64_t most_gpus = 64;
+constexpr std::int64_t most_permits = 4096;
+
+CpuSpec read_cpu(const Setting& group) {
+  group.allow_keys(cpu_keys);
+  CpuSpec cpu;
+  if (const auto cores = group.find("cores")) cpu.cores = cores->integer(1, most_cores);
+  if (const auto clock = group.find("clock")) {
+    cpu.clock = clock->frequency();
+    if (cpu.clock.hertz < 1e6 || cpu.clock.hertz > 1e11) clock->fail("must be from 1MHz to 100GHz");
+  }
+  if (const auto quantum = group.find("quantum")) cpu.quantum = quantum->time(1ns);
+  if (const auto dmi = group.find("dmi")) cpu.dmi = dmi->flag();
+  if (const auto caches = group.find("caches"); caches && caches->flag()) {
+    caches->fail_as_unreleased("cache models", "Write caches: false");
+  }
+  if (const auto scheduler = group.find("scheduler"); scheduler && scheduler->lower_case_text() != "fair") {
+    scheduler->fail_as_unreleased(fmt::format("\"{}\" and other schedulers but \"fair\"", scheduler->text()),
+                                  "Write scheduler: fair");
+  }
+  return cpu;
+}
+
+models::GpuDescription read_model(const Setting& model, const std::filesystem::path& folder) {
+  const bool is_file = model.text().find_first_of("./") != std::string::npos;
+  return is_file ? read_gpu_description(model.file(folder))
+                 : builtin_gpu(model.choice("GPU model", builtin_gpu_names()));
+}
+
+void add_gpus(const Setting& group, const std::filesystem::path& folder, Scenario& scenario) {
+  group.allow_keys(gpu_keys);
+  const auto model = group.find("model");
+  GpuSpec gpu{.description = model ? read_model(*model, folder) : builtin_gpu(default_gpu)};
+  if (const auto sharing = group.find("sharing")) {
+    gpu.sharing.policy = sharing->choice("policy", models::sharing_policy_names());
+  }
+  if (const auto slice = group.find("time_slice")) gpu.sharing.time_slice = slice->time(1us);
+  if (const auto permits = group.find("permits")) gpu.sharing.permits = permits->integer(1, most_permits);
+  if (const auto watchdog = group.find("watchdog")) gpu.watchdog = watchdog->time(1us);
+  for (const std::string_view key : {"time_slice", "permits"}) {
+    const auto option = group.find(key);
+    if (!option || models::policy_uses(gpu.sharing.policy, key)) continue;
+    scenario.notices.push_back(fmt::format("{} is not used by the policy \"{}\"", option->name(), gpu.sharing.policy));
+  }
+
+  const auto count = group.find("count");
+  scenario.gpus.insert(scenario.gpus.end(), count ? count->integer(0, most_gpus) : 1, gpu);
+  if (scenario.gpus.size() > most_gpus) group.fail(fmt::format("a node has at most {} GPUs in all", most_gpus));
+}
+
+void check_network(const Setting& network, Scenario& scenario) {
+  network.allow_keys(network_keys);
+  for (const Setting& option : network.members()) {
+    const std::string& key = option.node().key;
+    if (key == "preset" ? option.lower_case_text() == "infiniband" : key == "gpudirect" && option.flag()) continue;
+    option.fail_as_unreleased("networks", "Leave the key out");
+  }
+  scenario.notices.emplace_back("network is not used, since there is one node");
+}
+
+}  // namespace
+
+void read_node(const Setting& root, const std::filesystem::path& folder, Scenario& scenario) {
+  if (const auto nodes = root.find("nodes"); nodes && nodes->node().text != "1") {
+    nodes->fail_as_unreleased("several nodes and lists of nodes", "Write nodes: 1, and describe it with cpu and gpu");
+  }
+  if (const auto network = root.find("network")) check_network(*network, scenario);
+  if (const auto cpu = root.find("cpu")) scenario.cpu = read_cpu(*cpu);
+  if (const auto gpu = root.find("gpu")) {
+    for (const Setting& group : gpu->items()) add_gpus(group, folder, scenario);
+  } else {
+    scenario.gpus.push_back({.description = builtin_gpu(default_gpu)});
+  }
+}
+
+}  // namespace gpuvp::platform

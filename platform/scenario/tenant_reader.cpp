@@ -1,0 +1,234 @@
+#include "platform/scenario/tenant_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/choices.h"
+
+namespace gpuvp::platform {
+namespace {
+
+constexpr std::string_view tenant_keys[] = {
+    "program",  "trace",  "args",     "env",      "stdin",   "files", "step_time", "gpu_memory", "arrivals",
+    "period",   "native", "replicas", "ranks",    "start",   "node",  "gpus",      "affinity",   "gpu_memory_limit",
+    "sm_share", "mig",    "weight",   "priority", "deadline"};
+constexpr std::string_view program_keys[] = {"args", "env", "stdin", "files"};
+constexpr std::string_view trace_keys[] = {"step_time", "gpu_memory", "arrivals", "period"};
+constexpr std::size_t longest_name = 100;
+constexpr std::int64_t most_tenants = 1024;
+constexpr double highest_arrival_rate = 1e6;
+
+void check_name(const Setting& tenant) {
+  const std::string& name = tenant.node().key;
+  const auto is_unfit = [](unsigned char letter) { return letter < ' ' || letter == '/' || letter == '\\'; };
+  if (name.empty() || name.starts_with('.') || name.size() > longest_name || std::ranges::any_of(name, is_unfit)) {
+    tenant.fail_at_key(fmt::format(
+        "a tenant's name is also that of its result files, so it has 1 to {} characters, no slash, and no dot at first",
+        longest_name));
+  }
+}
+
+void refuse_keys(const Setting& tenant, std::span<const std::string_view> keys, std::string_view owner) {
+  for (const std::string_view key : keys) {
+    const auto setting = tenant.find(key);
+    if (!setting) continue;
+    setting->fail_at_key(fmt::format("only a tenant with a {} has this key. {}", owner,
+                                     key == "gpu_memory" ? "Did you mean \"gpu_memory_limit\"?" : "Leave it out"));
+  }
+}
+
+std::vector<std::string> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string> words;
+  for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    const std::size_t end = text.find_first_of(separators, start);
+    words.emplace_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
+std::vector<std::string> read_args(const Setting& args) {
+  if (!args.is_list()) {
+    if (args.text().find_first_of("\"'\\") == std::string::npos) return split(args.text(), " \t\n");
+    args.fail("no shell reads these quotes. Write a list, as in [-n, 5, \"two words\"]");
+  }
+  std::vector<std::string> words;
+  for (const Setting& word : args.items()) words.push_back(word.text());
+  return words;
+}
+
+std::vector<std::string> read_env(const Setting& env) {
+  const bool is_map = env.node().kind == YamlNode::Kind::map;
+  std::vector<std::string> variables;
+  for (const Setting& variable : is_map ? env.members() : env.items()) {
+    variables.push_back(is_map ? fmt::format("{}={}", variable.node().key, variable.text()) : variable.text());
+    const std::size_t equals = variables.back().find('=');
+    if (equals == 0 || equals == std::string::npos) variable.fail("write variables like {OMP_NUM_THREADS: 4}");
+  }
+  return variables;
+}
+
+ProgramSpec read_program(const Setting& tenant, const std::filesystem::path& folder) {
+  refuse_keys(tenant, trace_keys, "trace");
+  ProgramSpec program{.path = tenant.require("program").file(folder),
+                      .working_folder = std::filesystem::canonical(folder.empty() ? "." : folder)};
+  if (const auto args = tenant.find("args")) program.args = read_args(*args);
+  if (const auto env = tenant.find("env")) program.env = read_env(*env);
+  if (const auto input = tenant.find("stdin")) program.standard_input = input->file(folder);
+  if (const auto files = tenant.find("files")) {
+    for (const Setting& file : files->items()) program.files.push_back(file.path(folder));
+  }
+  return program;
+}
+
+bool has_no_unit(const Setting& setting) {
+  return !setting.text().empty() && setting.text().find_first_not_of("0123456789.") == std::string::npos;
+}
+
+Frequency read_arrivals(const Setting& arrivals) {
+  if (has_no_unit(arrivals)) arrivals.fail(fmt::format(R"("{0}" has no unit. Did you mean "{0}/s"?)", arrivals.text()));
+  const Frequency rate = arrivals.frequency();
+  if (rate.hertz <= 0 || rate.hertz > highest_arrival_rate) arrivals.fail("must be above 0/s, and at most 1000000/s");
+  return rate;
+}
+
+TraceSpec read_trace_keys(const Setting& tenant, const std::filesystem::path& folder) {
+  refuse_keys(tenant, program_keys, "program");
+  const Setting trace = tenant.require("trace");
+  const std::vector<Setting> files = trace.items();
+  if (files.size() != 1) trace.fail_as_unreleased("traces of several ranks", "Name one file");
+  TraceSpec spec{.path = files.front().file(folder)};
+  if (const auto step_time = tenant.find("step_time")) spec.step_time = step_time->time(1us);
+  if (const auto arrivals = tenant.find("arrivals")) spec.arrivals = read_arrivals(*arrivals);
+  if (const auto period = tenant.find("period")) {
+    if (spec.arrivals) period->fail_at_key("requests come by arrivals or by period, not by both. Keep one");
+    spec.period = period->time(1us);
+  }
+  return spec;
+}
+
+double read_share(const Setting& share) {
+  if (has_no_unit(share)) share.fail(fmt::format("\"{}\" has no unit. Write a percentage, like 50%", share.text()));
+  const double fraction = share.with_place([&written = share.text()] { return parse_percentage(written); });
+  if (fraction <= 0 || fraction > 1) share.fail(fmt::format("must be above 0% and at most 100%, not {}", share.text()));
+  return fraction;
+}
+
+models::SharingRequest read_request(const Setting& tenant) {
+  models::SharingRequest request;
+  if (const auto share = tenant.find("sm_share")) request.sm_share = read_share(*share);
+  if (const auto mig = tenant.find("mig")) request.mig = mig->lower_case_text();
+  if (const auto weight = tenant.find("weight")) request.weight = weight->number(0.001, 1e6);
+  if (const auto priority = tenant.find("priority")) {
+    request.priority = static_cast<int>(priority->integer(-1'000'000, 1'000'000));
+  }
+  if (const auto deadline = tenant.find("deadline")) request.deadline = deadline->time(1ns);
+  if (const auto memory = tenant.find("gpu_memory")) request.gpu_memory = memory->bytes();
+  return request;
+}
+
+/// Reads `[0, 2]`, or `0-3,8` as taskset takes it. They number the `count` cores or GPUs that `count_key` gives.
+std::vector<std::uint32_t> read_numbers(const Setting& list, std::string_view what, std::string_view count_key,
+                                        std::size_t count) {
+  const auto number_in = [&](const Setting& item, std::string_view text) {
+    std::uint32_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc{} || end != text.data() + text.size()) {
+      item.fail(fmt::format("expected {} numbers like [0, 1] or 0-3, and found \"{}\"", what, item.text()));
+    }
+    if (number >= count) {
+      item.fail(fmt::format("there is no {} {}: {} is {}, and they count from 0", what, number, count_key, count));
+    }
+    return number;
+  };
+  std::vector<std::uint32_t> numbers;
+  for (const Setting& item : list.items()) {
+    for (const std::string& range : split(item.text(), ", ")) {
+      const std::size_t dash = range.find('-');
+      const std::uint32_t first = number_in(item, range.substr(0, dash));
+      const std::uint32_t last = dash == std::string::npos ? first : number_in(item, range.substr(dash + 1));
+      if (last < first) item.fail(fmt::format("the range {} goes backwards", range));
+      for (std::uint32_t number = first; number <= last; ++number) {
+        if (std::ranges::count(numbers, number) > 0) item.fail(fmt::format("{} {} is named twice", what, number));
+        numbers.push_back(number);
+      }
+    }
+  }
+  return numbers;
+}
+
+void read_placement(const Setting& setting, const Scenario& node, TenantSpec& tenant) {
+  if (const auto number = setting.find("node"); number && number->text() != "0") {
+    number->fail(fmt::format("there is no node {}: this release has one node, which is node 0", number->text()));
+  }
+  if (const auto gpus = setting.find("gpus")) {
+    if (!gpus->is_list() && has_no_unit(*gpus)) {
+      gpus->fail(fmt::format("{0} could be a count or a GPU's number. List the numbers, as in [{0}]", gpus->text()));
+    }
+    tenant.gpus = read_numbers(*gpus, "GPU", "gpu.count", node.gpus.size());
+  }
+  if (const auto affinity = setting.find("affinity")) {
+    tenant.affinity = read_numbers(*affinity, "core", "cpu.cores", node.cpu.cores);
+    if (tenant.affinity.empty()) affinity->fail("name at least one core, or leave the key out");
+    std::ranges::sort(tenant.affinity);
+  }
+}
+
+TenantEntry read_tenant(const Setting& setting, const std::filesystem::path& folder, const Scenario& node) {
+  check_name(setting);
+  setting.allow_keys(tenant_keys);
+  if (const auto ranks = setting.find("ranks"); ranks && ranks->integer(1, INT32_MAX) > 1) {
+    ranks->fail_as_unreleased("MPI jobs", "Write ranks: 1; replicas makes independent copies");
+  }
+  if (const auto native = setting.find("native")) native->fail_as_unreleased("native runs", "Leave the key out");
+  if (setting.find("program").has_value() == setting.find("trace").has_value()) {
+    setting.fail_at_key("a tenant has either a program or a trace");
+  }
+
+  TenantEntry entry{setting, {.name = setting.node().key, .sharing = read_request(setting)}};
+  TenantSpec& tenant = entry.tenant;
+  if (setting.find("program")) {
+    tenant.work = read_program(setting, folder);
+  } else {
+    tenant.work = read_trace_keys(setting, folder);
+  }
+  if (const auto replicas = setting.find("replicas")) entry.replicas = replicas->integer(1, most_tenants);
+  if (const auto start = setting.find("start")) tenant.start = start->time();
+  if (const auto limit = setting.find("gpu_memory_limit")) tenant.gpu_memory_limit = limit->bytes();
+  read_placement(setting, node, tenant);
+  return entry;
+}
+
+/// An override with a mistyped name makes a new tenant, which has nothing to run.
+void refuse_mistyped_tenants(const Setting& tenants) {
+  const auto has_work = [](const YamlNode& tenant) { return tenant.find("program") || tenant.find("trace"); };
+  std::vector<std::string_view> names;
+  for (const YamlNode& tenant : tenants.node().children) {
+    if (has_work(tenant)) names.push_back(tenant.key);
+  }
+  for (const Setting& tenant : tenants.members()) {
+    const YamlNode& node = tenant.node();
+    if (node.is_made_by_override && !has_work(node)) tenant.fail_at_key(unknown_choice("tenant", node.key, names));
+  }
+}
+
+}  // namespace
+
+std::vector<TenantEntry> read_tenants(const Setting& tenants, const std::filesystem::path& folder,
+                                      const Scenario& node) {
+  refuse_mistyped_tenants(tenants);
+  std::vector<TenantEntry> entries;
+  std::int64_t count = 0;
+  for (const Setting& tenant : tenants.members()) {
+    entries.push_back(read_tenant(tenant, folder, node));
+    count += entries.back().replicas;
+    if (count > most_tenants)
+      tenant.fail_at_key(fmt::format("with their replicas, at most {} tenants fit", most_tenants));
+  }
+  if (entries.empty()) tenants.fail("name at least one tenant, as in {solver: {program: solver.cu}}");
+  return entries;
+}
+
+}  // namespace gpuvp::platform

@@ -1,0 +1,203 @@
+#include "platform/scenario/yaml_tree.h"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/mark.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <sstream>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace gpuvp::platform {
+namespace {
+
+using Kind = YamlNode::Kind;
+
+constexpr Bytes largest_file = 1_MiB;
+constexpr Bytes largest_expansion = 32_MiB;
+constexpr std::size_t deepest_nesting = 32;
+
+struct Extent {
+  std::size_t bytes = 0;
+  std::size_t depth = 0;
+};
+
+Extent extent_of(const YamlNode& node) {
+  Extent extent{sizeof(node) + node.text.size() + node.key.size() + node.place.size() + node.key_place.size()};
+  for (const YamlNode& child : node.children) {
+    const Extent below = extent_of(child);
+    extent = {extent.bytes + below.bytes, std::max(extent.depth, below.depth + 1)};
+  }
+  return extent;
+}
+
+[[noreturn]] void fail(std::string_view place, std::string_view cause) {
+  throw InputError(fmt::format("{}: {}", place, cause));
+}
+
+/// Replaces a `<<` key with those members of its maps that `map` lacks, and refuses a key that comes twice.
+void finish_map(YamlNode& map) {
+  std::map<std::string, std::string> places;
+  for (const YamlNode& member : map.children) {
+    const auto [first, is_new] = places.emplace(member.key, member.key_place);
+    if (is_new) continue;
+    fail(member.key_place, fmt::format("duplicate key \"{}\", also at {}. Keep one", member.key, first->second));
+  }
+  const auto merge = std::ranges::find(map.children, "<<", &YamlNode::key);
+  if (merge == map.children.end()) return;
+  std::vector<YamlNode> sources = merge->kind == Kind::list ? merge->children : std::vector{*merge};
+  map.children.erase(merge);
+  for (YamlNode& source : sources) {
+    if (source.kind != Kind::map) fail(source.place, "<< takes a map or a list of maps, as in <<: *defaults");
+    for (YamlNode& member : source.children) {
+      if (places.emplace(member.key, member.key_place).second) map.children.push_back(std::move(member));
+    }
+  }
+}
+
+/// yaml-cpp's own tree keeps both of two equal keys, and lets aliases form cycles.
+class TreeBuilder : public YAML::EventHandler {
+ public:
+  TreeBuilder(std::string_view source, bool is_option) : source_(source), is_option_(is_option) {}
+
+  YamlNode build(const std::string& text) {
+    std::istringstream stream(text);
+    root_ = node_at({}, Kind::null);
+    try {
+      YAML::Parser parser(stream);
+      // The second call looks for text after the document.
+      if (parser.HandleNextDocument(*this)) parser.HandleNextDocument(*this);
+    } catch (const YAML::Exception& error) {
+      const bool has_tab = text.find("\n\t") != std::string::npos;
+      fail(place_of(error.mark),
+           fmt::format("not valid YAML ({}). {}", error.msg,
+                       has_tab ? "Indent with spaces, not tabs" : "Check the indentation, brackets and quotes"));
+    }
+    return std::move(root_);
+  }
+
+  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add(node_at(mark, Kind::null), anchor); }
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& value) override {
+    YamlNode node = node_at(mark, Kind::scalar);
+    node.text = value;
+    add(std::move(node), anchor);
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) fail(place_of(mark), "an alias cannot stand within the value that it names");
+    account_for(found->second, place_of(mark));
+    add(found->second, YAML::NullAnchor);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open_.push_back({node_at(mark, Kind::list), anchor});
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open_.push_back({node_at(mark, Kind::map), anchor});
+  }
+  void OnMapEnd() override {
+    finish_map(open_.back().node);
+    close();
+  }
+
+ private:
+  struct Collection {
+    YamlNode node;
+    YAML::anchor_t anchor = YAML::NullAnchor;
+    std::optional<YamlNode> key;  // whose value comes next
+  };
+
+  std::string place_of(const YAML::Mark& mark) const {
+    return is_option_ ? source_ : fmt::format("{}:{}:{}", source_, mark.line + 1, mark.column + 1);
+  }
+
+  YamlNode node_at(const YAML::Mark& mark, Kind kind) {
+    YamlNode node{.kind = kind, .place = place_of(mark), .is_from_command_line = is_option_};
+    account_for(node, node.place);
+    return node;
+  }
+
+  void account_for(const YamlNode& node, std::string_view place) {
+    const Extent extent = extent_of(node);
+    if (open_.size() + extent.depth > deepest_nesting) {
+      fail(place, fmt::format("nested deeper than the limit of {}", deepest_nesting));
+    }
+    bytes_ += extent.bytes;
+    if (bytes_ > largest_expansion.count) {
+      fail(place,
+           fmt::format("with its aliases expanded, the file is over the limit of {}", to_text(largest_expansion)));
+    }
+  }
+
+  void close() {
+    Collection closed = std::move(open_.back());
+    open_.pop_back();
+    add(std::move(closed.node), closed.anchor);
+  }
+
+  void add(YamlNode node, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) {
+      account_for(node, node.place);
+      anchors_[anchor] = node;
+    }
+    if (open_.empty()) return set_root(std::move(node));
+    Collection& parent = open_.back();
+    if (parent.node.kind == Kind::map && !parent.key) {
+      if (node.kind != Kind::scalar) fail(node.place, "expected a key here. Put a key such as null in quotes");
+      parent.key = std::move(node);
+      return;
+    }
+    if (parent.key) {
+      if (node.kind == Kind::null) node.place = parent.key->place;  // the parser gives that of the next key
+      node.key = std::move(parent.key->text);
+      node.key_place = std::move(parent.key->place);
+      parent.key.reset();
+    }
+    parent.node.children.push_back(std::move(node));
+  }
+
+  void set_root(YamlNode node) {
+    if (node.kind == Kind::null) return;
+    if (root_.kind != Kind::null) fail(node.place, "a second YAML document starts here, and only one can be used");
+    root_ = std::move(node);
+  }
+
+  std::string source_;
+  bool is_option_;
+  YamlNode root_;
+  std::vector<Collection> open_;
+  std::map<YAML::anchor_t, YamlNode> anchors_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace
+
+const YamlNode* YamlNode::find(std::string_view name) const {
+  const auto found = std::ranges::find(children, name, &YamlNode::key);
+  return kind != Kind::map || found == children.end() ? nullptr : &*found;
+}
+
+YamlNode read_yaml(const std::filesystem::path& path) {
+  return parse_yaml(read_file(path, largest_file), path.string());
+}
+
+YamlNode parse_yaml(const std::string& text, std::string_view file_name) {
+  return TreeBuilder(file_name, false).build(text);
+}
+
+YamlNode parse_yaml_option(const std::string& text, std::string_view place) {
+  return TreeBuilder(place, true).build(text);
+}
+
+}  // namespace gpuvp::platform

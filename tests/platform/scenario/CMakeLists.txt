@@ -1,0 +1,1 @@
+gpuvp_test(scenario_tests SOURCES scenario_test.cpp USES gpuvp_scenario)

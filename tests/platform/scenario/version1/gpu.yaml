@@ -1,0 +1,51 @@
+# Every key of version 1. Later releases must read this file as it stands.
+version: 1
+name: lab-card
+
+measured:
+  product: NVIDIA H100 80GB HBM3
+  sms: 132
+  clock: 1980MHz
+  threads_per_sm: 2048
+  blocks_per_sm: 32
+  registers_per_sm: 65536
+  shared_per_sm: 228KiB
+  memory_clock: 2619MHz
+  memory_bus_bits: 5120
+  memory_bandwidth: 3047GB/s
+  l2_cache: 50MiB
+  copy_engines: 3
+  pinned_to_device: 43.2GB/s
+  pinned_to_host: 48.7GB/s
+  pageable_to_device: 6.72GB/s
+  pageable_to_host: 9.59GB/s
+  pcie_both_ways: 54.7GB/s
+  context_creation: 245.5ms
+  launch_call: 3.463us
+  sync_call: 0.486us
+  malloc_call: 64.8us
+  kernel_gap: 1us
+  time_slice: 2090us
+  context_switch: 152us
+
+data_sheet:
+  compute_major: 9
+  compute_minor: 0
+  shared_reserved_per_block: 1KiB
+  fp32_teraflops: 66.9
+  fp64_teraflops: 33.5
+  tensor_teraflops: 989
+  memory: 79.25GiB
+  hardware_queues: 8
+  green_context_sm_step: 8
+  mig_slots: 8
+  mig_profiles:
+    - {name: 3g.40gb, sms: 60, memory: 39.5GiB, slots: 4, starts: [0, 4]}
+
+assumed:
+  pcie_latency: 0.5us
+  launch_latency: 3us
+  empty_kernel: 1.2us
+  copy_setup: 0.8us
+  sm_memory_bandwidth: 70GB/s
+  context_memory: 520MiB
