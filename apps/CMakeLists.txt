@@ -1,1 +1,4 @@
 add_subdirectory(gpuvp)
+if(GPUVP_TESTS)
+  add_subdirectory(benchmarks)
+endif()

@@ -1,1 +1,3 @@
 add_subdirectory(toolchain)
+add_subdirectory(traces)
+add_subdirectory(scenario)

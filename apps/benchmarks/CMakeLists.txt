@@ -1,0 +1,1 @@
+gpuvp_program(bench_trace_loading SOURCES trace_loading.cpp USES gpuvp_trace_readers)

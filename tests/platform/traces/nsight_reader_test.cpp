@@ -1,0 +1,160 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+#include <sqlite3.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "tests/platform/traces/trace_checks.h"
+#include "tests/support/errors.h"
+
+namespace gpuvp::tests {
+namespace {
+
+using platform::Trace;
+using platform::TraceOperation;
+
+// Process 1 has the globalPid 1 << 24, and its thread 5 the globalTid (1 << 24) + 5.
+constexpr std::string_view one_kernel = R"(
+  CREATE TABLE StringIds (id, value);
+  INSERT INTO StringIds VALUES (1, 'gemm<float>'), (2, 'gemm'), (3, 'cudaLaunchKernel_v7000'), (4, 'cudaMemcpy_v3020'),
+    (5, 'cudaEventRecord_v3020'), (6, 'cudaStreamWaitEvent_ptsz_v7000'), (7, 'cudaGraphLaunch_v10000'),
+    (8, 'ProfilerStep#2');
+  CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, end, globalPid, deviceId, streamId, correlationId, demangledName,
+    shortName, registersPerThread, staticSharedMemory, dynamicSharedMemory, gridX, gridY, gridZ, blockX, blockY, blockZ);
+  INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (5000, 9001, 1 << 24, 0, 7, 1, 1, 2, 64, 1024, 2048, 8, 2, 1, 128, 1, 1);
+  CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME (start, end, globalTid, correlationId, nameId);
+  INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (1000, 2000, (1 << 24) + 5, 1, 3);
+)";
+
+constexpr std::string_view kernel_on_stream_9 = R"(
+  INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (9500, 9600, 1 << 24, 0, 9, 4, NULL, 2, 64, 0, 0, 1, 1, 1, 32, 1, 1);
+  INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (4000, 4100, (1 << 24) + 5, 4, 3);
+)";
+
+std::string database_of(std::initializer_list<std::string_view> statements) {
+  const TemporaryFolder folder;
+  sqlite3* database = nullptr;
+  sqlite3_open((folder.path() / "export").c_str(), &database);
+  sqlite3_exec(database, "PRAGMA synchronous = OFF", nullptr, nullptr, nullptr);
+  for (const std::string_view sql : statements) {
+    EXPECT_EQ(sqlite3_exec(database, std::string(sql).c_str(), nullptr, nullptr, nullptr), SQLITE_OK)
+        << sqlite3_errmsg(database);
+  }
+  sqlite3_close(database);
+  return read_file(folder.path() / "export", 1_MiB);
+}
+
+Trace read_with(std::string_view more, std::string_view yet_more = {}) {
+  return read_trace_text(database_of({one_kernel, more, yet_more}));
+}
+
+TEST(NsightReader, NeedsNoOptionalTable) {
+  const Trace trace = read_with("");
+  EXPECT_EQ(outline(trace), "gemm<float>@7 sync");
+  const TraceOperation& kernel = trace.steps[0].operations[0];
+  EXPECT_EQ(kernel.start, 4us);
+  EXPECT_EQ(kernel.duration, 4'001ns);
+  EXPECT_EQ(kernel.grid, (std::array<std::uint32_t, 3>{8, 2, 1}));
+  EXPECT_EQ(kernel.block[0], 128U);
+  EXPECT_EQ(kernel.registers_per_thread, 64U);
+  EXPECT_EQ(kernel.bytes, 3_KiB);
+  EXPECT_EQ(trace.gpus[0].name, "");
+  EXPECT_EQ(notices_of(trace), "");
+
+  const Trace bare = read_trace_text(database_of(
+      {"CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, end); INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (1, 8)"}));
+  EXPECT_EQ(bare.contents.kernel_time, 7ns);
+}
+
+TEST(NsightReader, ReadsCopiesMemsetsAndMemory) {
+  const Trace trace = read_with(R"(
+    CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, end, globalPid, streamId, correlationId, bytes, copyKind, srcKind, dstKind);
+    INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (9100, 9200, 1 << 24, 7, 2, 4096, 2, 2, 0),
+                                                  (6000, 6100, 1 << 24, 7, 0, 4096, 11, 4, 4);
+    INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (3000, 9300, (1 << 24) + 5, 2, 4);
+    CREATE TABLE CUPTI_ACTIVITY_KIND_MEMSET (start, end, globalPid, streamId, bytes);
+    INSERT INTO CUPTI_ACTIVITY_KIND_MEMSET VALUES (9400, 9500, 1 << 24, 7, 16);
+    CREATE TABLE CUDA_GPU_MEMORY_USAGE_EVENTS (start, globalPid, bytes, memKind, memoryOperationType);
+    INSERT INTO CUDA_GPU_MEMORY_USAGE_EVENTS VALUES (3, 1 << 24, 2048, 2, 1), (1, 1 << 24, 2048, 2, 0),
+      (2, 1 << 24, 1024, 2, 0), (4, 1 << 24, 1024, 2, 0), (2, 1 << 24, 99999, 1, 0);)");
+  EXPECT_EQ(outline(trace), "gemm<float>@7 Memcpy DtoH@7! Memset@7 sync");
+  EXPECT_TRUE(trace.steps[0].operations[1].pageable);
+  EXPECT_EQ(trace.steps[0].operations[1].bytes, 4_KiB);
+  EXPECT_EQ(trace.gpu_memory, 3_KiB);
+  EXPECT_TRUE(contains(notices_of(trace), "1 event of a page migration"));
+}
+
+TEST(NsightReader, FollowsEventsAcrossStreams) {
+  const Trace trace = read_with(kernel_on_stream_9, R"(
+    INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (2100, 2200, (1 << 24) + 5, 2, 5), (2300, 2400, (1 << 24) + 5, 3, 6);
+    CREATE TABLE CUPTI_ACTIVITY_KIND_CUDA_EVENT (globalPid, correlationId, deviceId, streamId, eventId);
+    INSERT INTO CUPTI_ACTIVITY_KIND_CUDA_EVENT VALUES (1 << 24, 2, 0, 7, 31);
+    CREATE TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION (globalPid, correlationId, deviceId, streamId, eventId);
+    INSERT INTO CUPTI_ACTIVITY_KIND_SYNCHRONIZATION VALUES (1 << 24, 3, 0, 9, 31);)");
+  EXPECT_EQ(outline(trace), "gemm<float>@7 record0@7 wait0@9 gemm@9 sync");
+  EXPECT_EQ(notices_of(trace), "");
+}
+
+TEST(NsightReader, AppliesTheDefaultStreamRuleToBlockingStreamsOnly) {
+  const auto with_flag = [](int flag) {
+    return read_with(kernel_on_stream_9, fmt::format(R"(
+      CREATE TABLE TARGET_INFO_CUDA_STREAM (streamId, processId, priority, flag);
+      INSERT INTO TARGET_INFO_CUDA_STREAM VALUES (7, 1, 0, 3), (9, 1, 4294967294, {}), (9, 2, 0, 1);)",
+                                                     flag));
+  };
+  EXPECT_EQ(outline(with_flag(1)), "gemm<float>@7 record0@7 wait0@9 gemm@9 sync");
+  EXPECT_EQ(outline(with_flag(2)), "gemm<float>@7 gemm@9 sync");
+  EXPECT_EQ(with_flag(2).streams[1].priority, -2);
+}
+
+TEST(NsightReader, CountsEveryProcessAndReplaysTheBusiest) {
+  const Trace trace = read_with(R"(
+    INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (5000, 6000, 2 << 24, 0, 7, 1, 2, 2, 64, 0, 0, 1, 1, 1, 32, 1, 1);
+    INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (10, 20, (2 << 24) + 5, 1, 3);
+    CREATE TABLE TARGET_INFO_CUDA_DEVICE (gpuId, cudaId, pid);
+    INSERT INTO TARGET_INFO_CUDA_DEVICE VALUES (1, 0, 1), (0, 0, 2);
+    CREATE TABLE TARGET_INFO_GPU (id, name, smCount, maxWarpsPerSm);
+    INSERT INTO TARGET_INFO_GPU VALUES (0, 'Tesla T4', 40, 32), (1, 'NVIDIA L4', 58, 48);)");
+  EXPECT_EQ(trace.contents.kernels, 2U);
+  EXPECT_EQ(trace.contents.kernel_time, 5'001ns);
+  EXPECT_EQ(trace.contents.gpus, 2U);
+  EXPECT_EQ(outline(trace), "gemm<float>@7 sync");
+  EXPECT_EQ(trace.steps[0].operations[0].start, 4us);
+  EXPECT_EQ(trace.gpus[0].name, "NVIDIA L4");
+  EXPECT_EQ(trace.gpus[0].threads_per_sm, 1536U);
+  EXPECT_TRUE(trace.one_rank_of_many);
+  EXPECT_TRUE(contains(notices_of(trace), "2 processes used a GPU, and only the busiest, 1, is replayed"));
+}
+
+TEST(NsightReader, ReplaysAGraphThatWasTimedAsAWhole) {
+  const Trace trace = read_with(R"(
+    CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE (start, end, globalPid, deviceId, streamId, correlationId);
+    INSERT INTO CUPTI_ACTIVITY_KIND_GRAPH_TRACE VALUES (9100, 20000, 1 << 24, 0, 7, 2);
+    INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (3000, 4000, (1 << 24) + 5, 2, 7);)");
+  EXPECT_EQ(outline(trace), "gemm<float>@7 graph CUDA graph@7 sync");
+  EXPECT_EQ(trace.contents.kernels, 1U);
+  EXPECT_TRUE(contains(notices_of(trace), "--cuda-graph-trace=node"));
+}
+
+TEST(NsightReader, CutsAtNvtxRanges) {
+  const Trace trace = read_with(kernel_on_stream_9, R"(
+    CREATE TABLE NVTX_EVENTS (start, end, globalTid, text, textId);
+    INSERT INTO NVTX_EVENTS VALUES (0, 3000, (1 << 24) + 5, 'ProfilerStep#1', NULL), (3000, 8000, (1 << 24) + 5, NULL, 8),
+      (500, 600, (1 << 24) + 5, 'aten::mm', NULL);)");
+  ASSERT_EQ(trace.steps.size(), 2U);
+  EXPECT_EQ(trace.steps[1].duration, 5us);
+}
+
+TEST(NsightReader, NamesTheCauseAndTheWayOut) {
+  const std::string whole = database_of({one_kernel});
+  const std::string truncated = message_of<InputError>([&] { read_trace_text(whole.substr(0, whole.size() / 2)); });
+  EXPECT_TRUE(contains(truncated, "truncated or damaged"));
+  EXPECT_TRUE(contains(truncated, "nsys export --type sqlite"));
+
+  const std::string idle = message_of<InputError>([] { read_trace_text(database_of({"CREATE TABLE OSRT_API (a)"})); });
+  EXPECT_TRUE(contains(idle, "no GPU work"));
+  EXPECT_TRUE(contains(idle, "nsys profile --trace=cuda"));
+}
+
+}  // namespace
+}  // namespace gpuvp::tests
