@@ -9,3 +9,4 @@ gpuvp_library(gpuvp_gpu_engine
     sharing/edf.cpp sharing/exclusive.cpp sharing/fifo.cpp sharing/green_context.cpp sharing/mig.cpp sharing/mps.cpp
     sharing/mutex.cpp sharing/priority.cpp sharing/time_slice.cpp sharing/weighted.cpp
   USES gpuvp_gpu_description)
+add_subdirectory(device)

@@ -28,6 +28,15 @@ class PcieLink : public sc_core::sc_module {
   tlm_utils::simple_initiator_socket<PcieLink, 64> to_host{"to_host"};
 
   PcieLink(const sc_core::sc_module_name& name, Options options);
+
+ private:
+  void downstream(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  void upstream(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  unsigned debug_downstream(tlm::tlm_generic_payload& payload);
+  unsigned debug_upstream(tlm::tlm_generic_payload& payload);
+  void cross(tlm::tlm_initiator_socket<64>& far_side, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) const;
+
+  Options options_;
 };
 
 }  // namespace gpuvp::models

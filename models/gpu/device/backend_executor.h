@@ -1,15 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/units.h"
 #include "gpu_bridge/backend.h"
 #include "models/gpu/device/executor.h"
+#include "models/gpu/device/mirrored_memory.h"
 
 namespace gpuvp::models {
 
@@ -39,12 +45,52 @@ class BackendExecutor : public Executor {
   };
 
   explicit BackendExecutor(Options options);
-  ~BackendExecutor() override;
 
   /// By demangled name, without the parameter list.
-  const std::map<std::string, KernelTotal, std::less<>>& kernel_totals() const;
-  /// Frees the back end, once the process's contexts are closed. The totals stay.
+  const std::map<std::string, KernelTotal, std::less<>>& kernel_totals() const { return totals_; }
+  /// Frees the back end, when the process has ended. The totals stay.
   void close_session();
+
+  KernelCost start_kernel(const KernelLaunch& launch, HostMemory& host) override;
+  KernelEffects finish_kernel(const KernelLaunch& launch, HostMemory& host) override;
+  void copy(const abi::Copy& command, std::span<const std::byte> payload, HostMemory& host) override;
+  void fill(const abi::Fill& command) override;
+  abi::Status map(const abi::Map& command, HostMemory& host) override;
+  void unmap(std::uint64_t address) override;
+  std::optional<abi::LoadModule::Answer> load(const bridge::ModuleImage& image, std::uint64_t variables_at) override;
+  std::optional<KernelEntry> find_kernel(std::uint64_t module, std::string_view name) override;
+  std::optional<abi::Range> find_variable(std::uint64_t module, std::string_view name) override;
+
+ private:
+  struct Kernel {
+    const bridge::KernelInfo& info;
+    bridge::ModuleId module{};
+    std::uint32_t index = 0;  ///< in its module
+    std::string name;
+    KernelClass kind{};
+  };
+
+  /// A kernel that has executed, and has yet to complete in simulated time.
+  struct Running {
+    KernelEffects effects;
+    MirroredMemory::Changes changes;
+    KernelCost cost;
+  };
+
+  Running execute(const Kernel& kernel, const KernelLaunch& launch, KernelCost& cost, HostMemory& host);
+  bridge::Backend& backend();
+  bool fault_is_on_its_way() const;
+
+  Options options_;
+  std::unique_ptr<bridge::Backend> backend_;
+  std::optional<ContextFault> ruin_;  // why the session can no longer be used
+  std::deque<bridge::ModuleInfo> modules_;
+  std::deque<Kernel> kernels_;
+  std::set<std::uint64_t> variable_addresses_;
+  MirroredMemory mirrored_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Running> running_;  // by stream label and index
+  std::map<std::string, KernelTotal, std::less<>> totals_;
+  std::vector<std::byte> buffer_;
 };
 
 }  // namespace gpuvp::models

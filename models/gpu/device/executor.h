@@ -74,7 +74,7 @@ class Executor {
   virtual void copy(const abi::Copy& /*command*/, std::span<const std::byte> /*payload*/, HostMemory& /*host*/) {}
   virtual void fill(const abi::Fill& /*command*/) {}
 
-  virtual abi::Status map(const abi::Map& /*command*/) { return abi::Status::done; }
+  virtual abi::Status map(const abi::Map& /*command*/, HostMemory& /*host*/) { return abi::Status::done; }
   virtual void unmap(std::uint64_t /*address*/) {}
 
   virtual std::optional<abi::LoadModule::Answer> load(const bridge::ModuleImage& /*image*/,

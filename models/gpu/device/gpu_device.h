@@ -18,10 +18,11 @@
 
 namespace gpuvp::models {
 
+class FrontEnd;
+
 /// A GPU on the bus, with the registers and commands of abi.h. It has no events while it is idle.
 ///
 /// All its DMA is blocking transport, never DMI, so a memory can watch for the writes of progress words and replies.
-/// Such a write may come ahead of time, with the rest as its annotated delay.
 class GpuDevice : public sc_core::sc_module {
  public:
   tlm_utils::simple_target_socket<GpuDevice, 64> registers{"registers"};  ///< abi::register_window_size bytes, from 0
@@ -44,6 +45,21 @@ class GpuDevice : public sc_core::sc_module {
   bool interrupted() const;
   /// The figures up to now. Call it once the simulation has ended: it also ends the timeline's unfinished spans.
   GpuStatistics finish();
+
+ private:
+  class Port;
+
+  void access(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  unsigned inspect(tlm::tlm_generic_payload& payload);
+  void work();
+  void schedule();
+  void await_pause();
+
+  std::unique_ptr<Port> port_;
+  std::unique_ptr<FrontEnd> front_end_;
+  sc_core::sc_process_handle worker_;
+  sc_core::sc_event wake_, interrupt_changed_, paused_;
+  bool working_ = false, awaited_ = false;
 };
 
 }  // namespace gpuvp::models

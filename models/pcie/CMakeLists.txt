@@ -1,0 +1,1 @@
+gpuvp_library(gpuvp_pcie SOURCES pcie_link.cpp USES gpuvp_base PkgConfig::SystemC)
