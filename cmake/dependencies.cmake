@@ -21,6 +21,7 @@ find_library(DYNARMIC_LIBRARY dynarmic REQUIRED)
 
 find_program(GPUVP_GUEST_CXX aarch64-linux-gnu-g++ REQUIRED)
 find_program(GPUVP_GUEST_CC aarch64-linux-gnu-gcc REQUIRED)
+find_program(GPUVP_GUEST_NM aarch64-linux-gnu-nm REQUIRED)
 find_program(GPUVP_GUEST_AR aarch64-linux-gnu-ar REQUIRED)
 
 # The CUDA Toolkit is optional: without it, everything but CUDA programs works.

@@ -1,13 +1,15 @@
 # Code for the simulated cores. A CMake project has one compiler for each language, so these rules are written out.
-set(guest_flags -std=c++20 -O2 -ffunction-sections ${GPUVP_WARNINGS} -I${PROJECT_SOURCE_DIR})
+set(guest_flags -std=c++20 -O2 ${GPUVP_WARNINGS} -I${PROJECT_SOURCE_DIR})
 file(MAKE_DIRECTORY ${GPUVP_GUEST_DIR})
 
+# guest_object(SOURCE OBJECT [flag...])
 function(guest_object source object)
   get_filename_component(source ${source} ABSOLUTE)
   get_filename_component(name ${object} NAME)
   set(depfile ${CMAKE_CURRENT_BINARY_DIR}/${name}.d)
   add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${depfile} VERBATIM
-    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${GPUVP_GUEST_CXX} ${guest_flags} -MD -MF ${depfile} -c ${source} -o ${object}
+    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${GPUVP_GUEST_CXX} ${guest_flags} ${ARGN}
+      -MD -MF ${depfile} -c ${source} -o ${object}
     COMMENT "Building ${name} for the simulated cores")
 endfunction()
 
@@ -22,7 +24,24 @@ guest_object(no_dlopen.cpp ${GPUVP_GUEST_DIR}/no_dlopen.o)
 
 if(CUDAToolkit_FOUND)
   configure_file(removed_calls.h ${GPUVP_GUEST_DIR}/removed_calls.h COPYONLY)
-  guest_archive(${GPUVP_GUEST_DIR}/libcudart_static.a)
+  list(APPEND guest_flags -idirafter ${GPUVP_CUDA_INCLUDE_DIR})
+
+  # Each program links all of the runtime anyway, and as one unit it compiles in a quarter of the time.
+  set(unit address_picker allocations compiler_calls context devices driver errors events host_tasks kernels memory
+    modules properties ring runtime stream_ordered_calls streams transfers)
+  list(TRANSFORM unit REPLACE ".+" "#include \"platform/guest/cuda/\\0.cpp\"\n")
+  string(JOIN "" unit ${unit})
+  file(CONFIGURE OUTPUT runtime.cpp CONTENT "${unit}")
+  guest_object(${CMAKE_CURRENT_BINARY_DIR}/runtime.cpp runtime.o)
+  guest_object(cuda/stream_ordered_calls.cpp per_thread_calls.o -DCUDA_API_PER_THREAD_DEFAULT_STREAM)
+  set(objects runtime.o per_thread_calls.o)
+
+  add_custom_command(OUTPUT generated.cpp DEPENDS cuda/generate.cmake ${objects} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DCXX=${GPUVP_GUEST_CXX} -DNM=${GPUVP_GUEST_NM} -DINCLUDE_DIR=${GPUVP_CUDA_INCLUDE_DIR}
+      "-DOBJECTS=${objects}" -DOUTPUT=generated.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/cuda/generate.cmake)
+  guest_object(${CMAKE_CURRENT_BINARY_DIR}/generated.cpp generated.o)
+  guest_archive(${GPUVP_GUEST_DIR}/libcudart_static.a ${objects} generated.o)
+
   # nvcc always links this library, which serves launches from device code. Its linker wants an object in there.
   file(CONFIGURE OUTPUT empty.cpp CONTENT "")
   guest_object(${CMAKE_CURRENT_BINARY_DIR}/empty.cpp empty.o)

@@ -1,0 +1,79 @@
+#include "platform/guest/cuda/operations.h"
+
+namespace gpuvp::guest {
+
+void record(Call& call, const StreamPointer& stream, cudaEvent_t handle) {
+  const std::shared_ptr<Event> event = call.event(handle);
+  require(&event->context == &stream->context, cudaErrorInvalidResourceHandle);
+  call.prepare_to_queue(stream);
+
+  // Each record has a word of its own, since an earlier one may still be on its way in another stream.
+  event->time = (event->flags & cudaEventDisableTiming) != 0 ? nullptr : std::make_shared<std::int64_t>();
+  event->recorded = call.send(stream, abi::Record{.timestamp = address_of(event->time.get())});
+  auto& timestamps = stream->timestamps;
+  while (!timestamps.empty() && timestamps.front().first <= stream->completed()) timestamps.pop_front();
+  if (event->time) timestamps.emplace_back(event->recorded->count, event->time);
+}
+
+void wait_for_event(Call& call, const StreamPointer& stream, cudaEvent_t handle) {
+  const std::optional<Mark> mark = call.event(handle)->recorded;
+  if (!mark) return;
+  call.prepare_to_queue(stream);
+  if (&mark->stream->context != &stream->context) return HostTasks::add(call, stream, *mark, {});
+  // A stream that has got there may be gone. It is an operation all the same, so that counts do not depend on timing.
+  call.send(stream, mark->reached() ? abi::Wait{} : abi::Wait{.other = mark->stream->id, .count = mark->count});
+}
+
+}  // namespace gpuvp::guest
+
+using namespace gpuvp;
+using namespace gpuvp::guest;
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* handle, unsigned flags) {
+  return api(__func__, [&](Call& call) {
+    require(handle != nullptr && flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
+    require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0);
+    const auto event = std::make_shared<Event>(Event{call.context(), flags});
+    *handle = reinterpret_cast<cudaEvent_t>(event.get());
+    call.runtime.events[*handle] = event;
+  });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* handle) { return cudaEventCreateWithFlags(handle, cudaEventDefault); }
+
+cudaError_t cudaEventDestroy(cudaEvent_t handle) {
+  return api(__func__, [&](Call& call) {
+    call.event(handle);
+    call.runtime.events.erase(handle);
+  });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t handle) {
+  return api(__func__, [&](Call& call) {
+    const std::shared_ptr<Event> event = call.event(handle);
+    call.spend(event->context, &Context::Properties::sync_call);
+    const bool is_done = !event->recorded || event->recorded->reached();
+    call.check_for_faults();
+    return is_done ? cudaSuccess : cudaErrorNotReady;
+  });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
+  return api(__func__, [&](Call& call) {
+    const Event event = *call.event(handle);
+    const bool sleeps = (event.flags & cudaEventBlockingSync) != 0;
+    if (event.recorded) call.wait(*event.recorded, sleeps ? std::optional(driver::WaitMode::interrupt) : std::nullopt);
+    call.spend(event.context, &Context::Properties::sync_call);
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return api(__func__, [&](Call& call) {
+    require(milliseconds != nullptr);
+    const std::shared_ptr<Event> first = call.event(start), last = call.event(end);
+    require(first->time && last->time && &first->context == &last->context, cudaErrorInvalidResourceHandle);
+    if (!first->recorded->reached() || !last->recorded->reached()) return cudaErrorNotReady;
+    *milliseconds = static_cast<float>(to_seconds(Time{*last->time - *first->time}) * 1e3);
+    return cudaSuccess;
+  });
+}

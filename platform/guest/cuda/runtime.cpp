@@ -1,0 +1,114 @@
+#include "platform/guest/cuda/runtime.h"
+
+#include <cstdio>
+
+namespace gpuvp::guest {
+namespace {
+
+/// About as many operations as CUDA queues before a launch blocks.
+constexpr std::uint64_t deepest_queue = 1024;
+
+/// Never destroyed: constructors and destructors of the program's static objects call the runtime too.
+Runtime& the_runtime() {
+  static auto* const runtime = new Runtime;
+  return *runtime;
+}
+
+/// Retires a thread's default streams when it ends.
+struct ThreadStreams {
+  ~ThreadStreams() {
+    const Call call("the end of a thread");
+    for (auto& [device, context] : call.runtime.contexts) {
+      if (const auto entry = context.per_thread_streams.extract(thread_number())) context.retire(*entry.mapped());
+    }
+  }
+};
+
+}  // namespace
+
+Call::Call(const char* name) : runtime(the_runtime()), lock(runtime.mutex), name_(name) {}
+
+int& Call::current_device() {
+  thread_local int device = 0;
+  return device;
+}
+
+Context& Call::device(int number) {
+  require(number >= 0 && number < runtime.driver.gpu_count(), cudaErrorInvalidDevice);
+  return runtime.contexts.try_emplace(number, runtime.driver, number).first->second;
+}
+
+Context& Call::context(int number) {
+  Context& context = device(number);
+  check_for_faults();
+  if (!context.is_open()) context.open();
+  return context;
+}
+
+std::shared_ptr<Stream> Call::stream(cudaStream_t handle) {
+  if (handle == nullptr || handle == cudaStreamLegacy) return context().legacy_stream();
+  if (handle == cudaStreamPerThread) {
+    [[maybe_unused]] thread_local const ThreadStreams retired_with_the_thread;
+    Context& current = context();
+    std::shared_ptr<Stream>& stream = current.per_thread_streams[thread_number()];
+    if (!stream) stream = current.create_stream(cudaStreamDefault, 0);
+    return stream;
+  }
+  check_for_faults();
+  const auto found = runtime.streams.find(handle);
+  require(found != runtime.streams.end(), cudaErrorInvalidResourceHandle);
+  return found->second;
+}
+
+std::shared_ptr<Event> Call::event(cudaEvent_t handle) {
+  check_for_faults();
+  const auto found = runtime.events.find(handle);
+  require(found != runtime.events.end(), cudaErrorInvalidResourceHandle);
+  return found->second;
+}
+
+void Call::check_for_faults() {
+  for (const auto& [number, context] : runtime.contexts) {
+    if (runtime.sticky_error == cudaSuccess) runtime.sticky_error = context.fault();
+  }
+  require(runtime.sticky_error == cudaSuccess, runtime.sticky_error);
+}
+
+void Call::spend(const Context& context, std::int64_t Context::Properties::*cost) {
+  const std::int64_t picoseconds = *context.properties().*cost;
+  unlocked([&] { runtime.driver.spend(picoseconds); });
+  require(context.is_open(), cudaErrorContextIsDestroyed);  // by another thread, meanwhile
+}
+
+void Call::prepare_to_queue(const std::shared_ptr<Stream>& stream) {
+  if (stream->submitted >= deepest_queue) wait({stream, stream->submitted - deepest_queue + 1});
+  spend(stream->context, &Context::Properties::launch_call);
+}
+
+void Call::wait(const Mark& mark, std::optional<driver::WaitMode> mode) {
+  wait_whatever_comes(mark, mode.value_or(mark.stream->context.wait_mode()));
+  check_for_faults();
+}
+
+void Call::wait_whatever_comes(const Mark& mark, driver::WaitMode mode) {
+  if (mark.reached()) return;
+  const auto gpu = static_cast<std::uint32_t>(mark.stream->context.device());
+  unlocked([&] {
+    std::fflush(stdout);  // what a kernel prints must come after what the host has
+    runtime.driver.wait({address_of(&mark.stream->progress), mark.count, mode, gpu, address_of(name_)});
+  });
+}
+
+void Call::synchronize(const std::shared_ptr<Stream>& stream) {
+  if (stream->id != 0) return wait(end_of(stream));
+  for (const Mark& mark : stream->context.unfinished_work(true)) wait(mark);
+  check_for_faults();
+}
+
+void Call::synchronize(Context& context) {
+  for (const Mark& mark : context.unfinished_work(false)) wait(mark);
+  check_for_faults();
+  runtime.allocations.release_due();
+}
+
+}  // namespace gpuvp::guest

@@ -1,0 +1,53 @@
+#include "platform/guest/cuda/operations.h"
+
+namespace gpuvp::guest {
+
+void run_on_host(Call& call, const StreamPointer& stream, HostTasks::Work work) {
+  call.prepare_to_queue(stream);
+  // The record completes when the stream's turn has come, the rules of the default stream included.
+  HostTasks::add(call, stream, call.send(stream, abi::Record{}), std::move(work));
+}
+
+cudaError_t query(Call& call, const StreamPointer& stream) {
+  call.spend(stream->context, &Context::Properties::sync_call);
+  const bool is_idle = stream->id == 0 ? stream->context.unfinished_work(true).empty() : end_of(stream).reached();
+  call.check_for_faults();
+  return is_idle ? cudaSuccess : cudaErrorNotReady;
+}
+
+}  // namespace gpuvp::guest
+
+using namespace gpuvp::guest;
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* handle, unsigned flags, int priority) {
+  return api(__func__, [&](Call& call) {
+    require(handle != nullptr && flags <= cudaStreamNonBlocking);
+    Context& context = call.context();
+    call.spend(context, &Context::Properties::launch_call);
+    const StreamPointer stream = context.create_stream(flags, priority);
+    *handle = reinterpret_cast<cudaStream_t>(stream.get());
+    call.runtime.streams[*handle] = stream;
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* handle, unsigned flags) {
+  return cudaStreamCreateWithPriority(handle, flags, 0);
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* handle) { return cudaStreamCreateWithFlags(handle, cudaStreamDefault); }
+
+cudaError_t cudaStreamDestroy(cudaStream_t handle) {
+  return api(__func__, [&](Call& call) {
+    const StreamPointer stream = call.stream(handle);
+    require(call.runtime.streams.erase(handle) == 1, cudaErrorInvalidResourceHandle);
+    stream->context.retire(*stream);
+  });
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  return api(__func__, [&](Call& call) {
+    call.context();
+    if (least != nullptr) *least = least_priority;
+    if (greatest != nullptr) *greatest = greatest_priority;
+  });
+}
