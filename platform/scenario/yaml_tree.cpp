@@ -22,6 +22,8 @@ using Kind = YamlNode::Kind;
 constexpr Bytes largest_file = 1_MiB;
 constexpr Bytes largest_expansion = 32_MiB;
 constexpr std::size_t deepest_nesting = 32;
+constexpr std::string_view no_break_space = "\u00a0";
+constexpr std::string_view no_break_advice = "The file has no-break spaces, as text from a web page may. Use plain ones";
 
 struct Extent {
   std::size_t bytes = 0;
@@ -39,6 +41,12 @@ Extent extent_of(const YamlNode& node) {
 
 [[noreturn]] void fail(std::string_view place, std::string_view cause) {
   throw InputError(fmt::format("{}: {}", place, cause));
+}
+
+/// Two common causes cannot be seen in an editor.
+std::string_view syntax_advice(std::string_view text) {
+  if (text.find("\n\t") != std::string_view::npos) return "Indent with spaces, not tabs";
+  return text.find(no_break_space) != std::string_view::npos ? no_break_advice : "Check the indentation, brackets and quotes";
 }
 
 /// Replaces a `<<` key with those members of its maps that `map` lacks, and refuses a key that comes twice.
@@ -74,10 +82,7 @@ class TreeBuilder : public YAML::EventHandler {
       // The second call looks for text after the document.
       if (parser.HandleNextDocument(*this)) parser.HandleNextDocument(*this);
     } catch (const YAML::Exception& error) {
-      const bool has_tab = text.find("\n\t") != std::string::npos;
-      fail(place_of(error.mark),
-           fmt::format("not valid YAML ({}). {}", error.msg,
-                       has_tab ? "Indent with spaces, not tabs" : "Check the indentation, brackets and quotes"));
+      fail(place_of(error.mark), fmt::format("not valid YAML ({}). {}", error.msg, syntax_advice(text)));
     }
     return std::move(root_);
   }
@@ -155,6 +160,7 @@ class TreeBuilder : public YAML::EventHandler {
     Collection& parent = open_.back();
     if (parent.node.kind == Kind::map && !parent.key) {
       if (node.kind != Kind::scalar) fail(node.place, "expected a key here. Put a key such as null in quotes");
+      if (node.text.find(no_break_space) != std::string::npos) fail(node.place, no_break_advice);
       parent.key = std::move(node);
       return;
     }

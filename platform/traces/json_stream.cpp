@@ -46,7 +46,13 @@ class Input {
   bool is_near_end() const {
     return is_last_ && std::none_of(next_, mended_end_, [](char letter) { return letter == '}' || letter == ']'; });
   }
-  std::uint64_t line() const { return 1 + lines_before_ + std::count(buffer_.data(), next_, '\n'); }
+  std::uint64_t line() const {
+    const std::string_view taken(buffer_.data(), next_);
+    std::uint64_t line = 1 + lines_before_;
+    // Several times faster than std::count.
+    for (auto at = taken.find('\n'); at != std::string_view::npos; at = taken.find('\n', at + 1)) ++line;
+    return line;
+  }
 
  private:
   [[gnu::noinline]] void refill() {

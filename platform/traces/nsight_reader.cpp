@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <unordered_map>
+#include <vector>
 
 #include "base/error.h"
 #include "platform/traces/sqlite_file.h"
@@ -51,11 +52,16 @@ Bytes bytes_in(const SqliteRows& row, int column) {
   return {static_cast<std::uint64_t>(std::max<std::int64_t>(row.integer(column), 0))};
 }
 
-Interval times_in(const SqliteRows& row) { return {Timestamp(row.integer(0, -1)), Timestamp(row.integer(1, -1))}; }
+Interval times_in(const SqliteRows& row) {
+ return {Timestamp(row.integer(0, INT64_MAX)), Timestamp(row.integer(1, INT64_MIN))}; }
 
-// The columns that every table of GPU work starts with. A table's own follow from `first_own_column`.
-#define WORK_COLUMNS "start", "end", "globalPid", "deviceId", "streamId", "correlationId"
-constexpr int first_own_column = 6;
+/// Every table of GPU work starts with these columns, and goes on with its own.
+enum WorkColumn { start_column, end_column, process_column, device_column, stream_column, call_column, first_own_column };
+
+SqliteRows select_work(const SqliteFile& file, std::string_view table, std::vector<std::string_view> columns = {}) {
+  columns.insert(columns.begin(), {"start", "end", "globalPid", "deviceId", "streamId", "correlationId"});
+  return file.select(table, columns);
+}
 
 class NsightReader {
  public:
@@ -94,10 +100,10 @@ class NsightReader {
     std::map<std::int64_t, double> busy_time;
     std::set<std::int64_t> gpus;
     for (const std::string_view table : {kernel_table, copy_table, memset_table, graph_table}) {
-      for (SqliteRows row = file_.select(table, {WORK_COLUMNS}); row.next();) {
-        const std::int64_t process = process_of(row.integer(2));
-        busy_time[process] += static_cast<double>(row.integer(1)) - static_cast<double>(row.integer(0));
-        gpus.insert(physical_gpu(process, row.integer(3)));
+      for (SqliteRows row = select_work(file_, table); row.next();) {
+        const std::int64_t process = process_of(row.integer(process_column));
+        busy_time[process] += static_cast<double>(row.integer(end_column)) - static_cast<double>(row.integer(start_column));
+        gpus.insert(physical_gpu(process, row.integer(device_column)));
       }
     }
     if (busy_time.empty()) return;
@@ -127,10 +133,10 @@ class NsightReader {
   }
 
   void add_operation(const SqliteRows& row, std::string_view name, TraceOperation operation) {
-    if (!is_chosen(row.integer(2))) return log_.count({times_in(row), no_id, operation});
+    if (!is_chosen(row.integer(process_column))) return log_.count({times_in(row), no_id, operation});
     operation.name = log_.name_index(name);
-    operation.stream = log_.stream_index(row.integer(3), row.integer(4));
-    log_.add(LoggedOperation{times_in(row), row.integer(5, no_id), operation});
+    operation.stream = log_.stream_index(row.integer(device_column), row.integer(stream_column));
+    log_.add(LoggedOperation{times_in(row), row.integer(call_column, no_id), operation});
   }
 
   void read_kernels() {
@@ -152,7 +158,7 @@ class NsightReader {
 
   void read_copies() {
     enum { bytes = first_own_column, kind, source, destination };
-    for (SqliteRows row = file_.select(copy_table, {WORK_COLUMNS, "bytes", "copyKind", "srcKind", "dstKind"});
+    for (SqliteRows row = select_work(file_, copy_table, {"bytes", "copyKind", "srcKind", "dstKind"});
          row.next();) {
       if (row.integer(kind) == host_to_host) {
         log_.count_unusable("of a copy from host to host");
@@ -171,7 +177,7 @@ class NsightReader {
   }
 
   void read_memsets() {
-    for (SqliteRows row = file_.select(memset_table, {WORK_COLUMNS, "bytes"}); row.next();) {
+    for (SqliteRows row = select_work(file_, memset_table, {"bytes"}); row.next();) {
       add_operation(row, "Memset", {.kind = TraceOperation::Kind::memset, .bytes = bytes_in(row, first_own_column)});
     }
   }
@@ -179,7 +185,7 @@ class NsightReader {
   /// By default Nsight Systems times a graph as a whole, and not its nodes.
   void read_whole_graphs() {
     const TraceContents before = log_.contents;
-    for (SqliteRows row = file_.select(graph_table, {WORK_COLUMNS}); row.next();) {
+    for (SqliteRows row = select_work(file_, graph_table); row.next();) {
       add_operation(row, "CUDA graph", {.kind = TraceOperation::Kind::kernel});
     }
     if (log_.contents.kernels == before.kernels) return;

@@ -45,7 +45,8 @@ void check_limit(std::size_t count, std::size_t limit, std::string_view what) {
 }
 
 bool is_possible(Interval times) {
-  return times.start >= 0ns && times.end >= times.start && times.end - times.start <= longest_event;
+  return times.start >= -largest_timestamp && times.start <= largest_timestamp && times.end >= times.start &&
+         times.end <= times.start + longest_event;
 }
 
 }  // namespace

@@ -23,6 +23,9 @@ struct Interval {
   Timestamp end{};
 };
 
+/// Within this of zero, two times can be added or subtracted.
+inline constexpr Timestamp largest_timestamp{4'000'000'000'000'000'000};
+
 inline constexpr std::uint32_t no_index = std::numeric_limits<std::uint32_t>::max();
 /// The profiler's numbers for calls, events, streams and devices are never negative.
 inline constexpr std::int64_t no_id = -1;

@@ -44,7 +44,9 @@ Category category_named(std::string_view text) {
 
 /// Microseconds since 1970 with three decimals are 19 digits, and a double holds only 16.
 std::optional<Timestamp> parse_microseconds(std::string_view text) {
-  constexpr std::uint64_t largest = 4'000'000'000'000'000;  // so that a start and a duration add up
+  constexpr std::uint64_t largest = largest_timestamp.count() / 1000;
+  const int sign = text.starts_with('-') ? -1 : 1;
+  if (sign < 0) text.remove_prefix(1);
   const char* const end = text.data() + text.size();
   std::uint64_t whole = 0;
   auto [next, error] = std::from_chars(text.data(), end, whole);
@@ -57,14 +59,14 @@ std::optional<Timestamp> parse_microseconds(std::string_view text) {
       nanoseconds += weight * (*next++ - '0');
     }
   }
-  if (next == end) return Timestamp(nanoseconds);
+  if (next == end) return sign * Timestamp(nanoseconds);
 
   // More decimals or an exponent: the trace went through some other program.
   const std::string copy(text);
   char* parsed_end = nullptr;
   const long double microseconds = std::strtold(copy.c_str(), &parsed_end);
   if (*parsed_end != '\0' || microseconds > largest) return std::nullopt;
-  return Timestamp(std::llrint(microseconds * 1000));
+  return sign * Timestamp(std::llrint(microseconds * 1000));
 }
 
 /// Older traces have "5555" and "stream 7" where newer ones have numbers.
@@ -115,7 +117,7 @@ void PytorchEvent::set_argument(std::string_view key, std::string_view text) {
 }
 
 Interval PytorchEvent::times() const {
-  return start && duration ? Interval{*start, *start + *duration} : Interval{Timestamp(-1), Timestamp(-1)};
+  return start && duration ? Interval{*start, *start + *duration} : Interval{Timestamp::max(), Timestamp::min()};
 }
 
 void PytorchEvent::clear() {

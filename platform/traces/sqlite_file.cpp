@@ -57,7 +57,7 @@ SqliteFile::SqliteFile(const std::filesystem::path& path) : database_(nullptr, s
   sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
 }
 
-SqliteRows SqliteFile::select(std::string_view table, std::initializer_list<std::string_view> columns,
+SqliteRows SqliteFile::select(std::string_view table, const std::vector<std::string_view>& columns,
                               std::string_view rest) const {
   const auto present = columns_of(table);
   if (present.empty()) return SqliteRows(nullptr);

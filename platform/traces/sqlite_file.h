@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <initializer_list>
 #include <memory>
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -36,7 +36,7 @@ class SqliteFile {
 
   /// Exports differ from release to release, so a table that is absent has no rows, and a column that is absent is
   /// null. `rest` is what follows the table in SQL, such as "WHERE bytes > 0", and may use only `columns`.
-  SqliteRows select(std::string_view table, std::initializer_list<std::string_view> columns,
+  SqliteRows select(std::string_view table, const std::vector<std::string_view>& columns,
                     std::string_view rest = {}) const;
 
  private:

@@ -72,12 +72,15 @@ class StepBuilder {
   void add_step(const StepCut& cut) {
     cut_ = cut;
     trace_.steps.push_back({.duration = cut.end - cut.start});
-    step().calls.reserve(cut.end_call - cut.first_call);
     const std::vector<Wait> waits = waits_within_step();
     events_.clear();
     for (const Wait& wait : waits)
       events_.try_emplace(wait.operation, Event{static_cast<std::uint32_t>(events_.size())});
     step().events = events_.size();
+    // One step may be the whole of a huge trace, whose memory must not double as it grows.
+    const auto calls = calls_.subspan(cut.first_call, cut.end_call - cut.first_call);
+    step().operations.reserve(std::ranges::count_if(calls, &OrderedCall::submits));
+    step().calls.reserve(calls.size() + waits.size() + events_.size() + trace_.gpus.size());
 
     auto wait = waits.begin();
     for (std::size_t index = cut.first_call; index < cut.end_call; ++index) {
@@ -86,8 +89,6 @@ class StepBuilder {
       add_call(call);
     }
     if (cut.is_open) add_closing_synchronization();
-    step().calls.shrink_to_fit();
-    step().operations.shrink_to_fit();
   }
 
   /// A step must stand alone, so a wait for an earlier step's operation becomes one for all that its stream got before

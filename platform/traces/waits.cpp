@@ -94,7 +94,7 @@ class WaitFinder {
   /// Supposes that `wait_call` was for what finished last on another stream before the operation of `call` began.
   void infer_wait(const OrderedCall& call, std::uint32_t wait_call) {
     if (wait_call == no_index) return;
-    const std::uint32_t operation = last_to_end({{}, start_of(call.operation)}, wait_call, call.stream);
+    const std::uint32_t operation = last_to_end({Timestamp::min(), start_of(call.operation)}, wait_call, call.stream);
     if (operation == no_index) return;
     add(streams_[call.stream].awaited, operation);
     ++inferred_waits_;
@@ -104,7 +104,7 @@ class WaitFinder {
   /// started sooner is taken to have waited for what ended just before it.
   void infer_hidden_edge(const OrderedCall& call) {
     const std::uint32_t previous = streams_[call.stream].last_operation;
-    Timestamp ready = previous == no_index ? Timestamp{} : end_of(previous);
+    Timestamp ready = previous == no_index ? Timestamp::min() : end_of(previous);
     if (call.api != Api::unrecorded) ready = std::max(ready, call.start);
     const std::uint32_t operation = last_to_end({ready, start_of(call.operation)}, now_, call.stream);
     if (operation == no_index) return;

@@ -200,6 +200,8 @@ TEST_F(ScenarioTest, RefusesWrongValues) {
       {"seed: 1\nseed: 2", R"(lab.yaml:3:1: duplicate key "seed", also at lab.yaml:2:1)"},
       {"cpu: {cores: 2", "not valid YAML"},
       {"cpu:\n\tcores: 2", "Indent with spaces"},
+      {"seed:\u00a02\ncpu: {}", "no-break spaces"},
+      {"cpu:\n\u00a0\u00a0cores: 2", "lab.yaml:3:1: The file has no-break spaces"},
       {"---\nseed: 2", "lab.yaml:3:1: a second YAML document"},
       {"cases: {big: {cpu.cores: 99}}", "lab.yaml:2:26: cpu.cores: expected a whole number"},
       {"cases: {big: 4}", "cases.big: expected overrides"},

@@ -106,8 +106,8 @@ TEST(PytorchReader, TellsFormsByContent) {
 }
 
 TEST(PytorchReader, ReadsNumbersThatOtherProgramsRewrote) {
-  const Trace trace = read_trace_text(R"([{"ph": "X", "cat": "kernel", "name": "a", "ts": 1.5e3, "dur": 1.7599999904},
-                                          {"ph": "X", "cat": "kernel", "name": "b", "ts": "1510", "dur": 2E-3}])");
+  const Trace trace = read_trace_text(R"([{"ph": "X", "cat": "kernel", "name": "a", "ts": -1.5e3, "dur": 1.7599999904},
+                                          {"ph": "X", "cat": "kernel", "name": "b", "ts": "-1490.000", "dur": 2E-3}])");
   EXPECT_EQ(trace.steps[0].operations[1].start, 10us);
   EXPECT_EQ(trace.contents.kernel_time, 1'762ns);
 }
