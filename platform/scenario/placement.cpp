@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include "platform/traces/trace.h"
@@ -23,8 +24,8 @@ class Placer {
     }
     for (const TenantEntry& entry : entries) add_replicas(entry);
     // A tenant has the same part of each of its GPUs, so the most crowded decides.
-    std::vector<std::uint32_t> gpus = least_crowded_first();
-    for (auto gpu = gpus.rbegin(); gpu != gpus.rend(); ++gpu) plan_gpu(*gpu);
+    const std::vector<std::uint32_t> gpus = least_crowded_first();
+    for (const std::uint32_t gpu : std::views::reverse(gpus)) plan_gpu(gpu);
   }
 
  private:

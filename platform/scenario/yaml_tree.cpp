@@ -23,7 +23,8 @@ constexpr Bytes largest_file = 1_MiB;
 constexpr Bytes largest_expansion = 32_MiB;
 constexpr std::size_t deepest_nesting = 32;
 constexpr std::string_view no_break_space = "\u00a0";
-constexpr std::string_view no_break_advice = "The file has no-break spaces, as text from a web page may. Use plain ones";
+constexpr std::string_view no_break_advice =
+    "The file has no-break spaces, as text from a web page may. Use plain ones";
 
 struct Extent {
   std::size_t bytes = 0;
@@ -46,7 +47,8 @@ Extent extent_of(const YamlNode& node) {
 /// Two common causes cannot be seen in an editor.
 std::string_view syntax_advice(std::string_view text) {
   if (text.find("\n\t") != std::string_view::npos) return "Indent with spaces, not tabs";
-  return text.find(no_break_space) != std::string_view::npos ? no_break_advice : "Check the indentation, brackets and quotes";
+  return text.find(no_break_space) != std::string_view::npos ? no_break_advice
+                                                             : "Check the indentation, brackets and quotes";
 }
 
 /// Replaces a `<<` key with those members of its maps that `map` lacks, and refuses a key that comes twice.

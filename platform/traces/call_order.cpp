@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -27,7 +28,7 @@ void sort_and_drop_strays(ProfilerLog& log) {
   std::stable_sort(log.operations.begin(), log.operations.end(), by_start);
   std::stable_sort(log.calls.begin(), log.calls.end(), by_start);
   const Timestamp middle = log.operations[log.operations.size() / 2].start;
-  const auto is_stray = [&](Interval times) { return std::chrono::abs(times.start - middle) > farthest_from_middle; };
+  const auto is_stray = [&](const Interval& times) { return std::chrono::abs(times.start - middle) > farthest_from_middle; };
   log.count_unusable("more than a day away from the rest", std::erase_if(log.operations, is_stray) +
                                                                std::erase_if(log.calls, is_stray) +
                                                                std::erase_if(log.step_marks, is_stray));
@@ -85,12 +86,12 @@ class Submitters {
 /// the way to a stream, and a stand-in can be too late.
 void keep_stream_order(std::vector<OrderedCall>& submissions, std::size_t streams) {
   std::vector<const OrderedCall*> next_in_stream(streams);
-  for (auto call = submissions.rbegin(); call != submissions.rend(); ++call) {
-    const OrderedCall* next = std::exchange(next_in_stream[call->stream], &*call);
-    if (next == nullptr || !by_start(*next, *call)) continue;
-    call->end -= call->start - next->start;
-    call->start = next->start;
-    call->correlation = next->correlation;
+  for (OrderedCall& call : std::views::reverse(submissions)) {
+    const OrderedCall* next = std::exchange(next_in_stream[call.stream], &call);
+    if (next == nullptr || !by_start(*next, call)) continue;
+    call.end -= call.start - next->start;
+    call.start = next->start;
+    call.correlation = next->correlation;
   }
 }
 

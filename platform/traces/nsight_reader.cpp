@@ -53,10 +53,19 @@ Bytes bytes_in(const SqliteRows& row, int column) {
 }
 
 Interval times_in(const SqliteRows& row) {
- return {Timestamp(row.integer(0, INT64_MAX)), Timestamp(row.integer(1, INT64_MIN))}; }
+  return {Timestamp(row.integer(0, INT64_MAX)), Timestamp(row.integer(1, INT64_MIN))};
+}
 
 /// Every table of GPU work starts with these columns, and goes on with its own.
-enum WorkColumn { start_column, end_column, process_column, device_column, stream_column, call_column, first_own_column };
+enum WorkColumn {
+  start_column,
+  end_column,
+  process_column,
+  device_column,
+  stream_column,
+  call_column,
+  first_own_column
+};
 
 SqliteRows select_work(const SqliteFile& file, std::string_view table, std::vector<std::string_view> columns = {}) {
   columns.insert(columns.begin(), {"start", "end", "globalPid", "deviceId", "streamId", "correlationId"});
@@ -102,7 +111,8 @@ class NsightReader {
     for (const std::string_view table : {kernel_table, copy_table, memset_table, graph_table}) {
       for (SqliteRows row = select_work(file_, table); row.next();) {
         const std::int64_t process = process_of(row.integer(process_column));
-        busy_time[process] += static_cast<double>(row.integer(end_column)) - static_cast<double>(row.integer(start_column));
+        busy_time[process] +=
+            static_cast<double>(row.integer(end_column)) - static_cast<double>(row.integer(start_column));
         gpus.insert(physical_gpu(process, row.integer(device_column)));
       }
     }
@@ -141,8 +151,7 @@ class NsightReader {
 
   void read_kernels() {
     enum { full_name = first_own_column, short_name, registers, fixed_shared, dynamic_shared, grid, block = grid + 3 };
-    for (SqliteRows row = file_.select(
-             kernel_table, {WORK_COLUMNS, "demangledName", "shortName", "registersPerThread", "staticSharedMemory",
+    for (SqliteRows row = select_work(file_, kernel_table, {"demangledName", "shortName", "registersPerThread", "staticSharedMemory",
                             "dynamicSharedMemory", "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ"});
          row.next();) {
       std::string_view name = string_at(row, full_name);
@@ -158,8 +167,7 @@ class NsightReader {
 
   void read_copies() {
     enum { bytes = first_own_column, kind, source, destination };
-    for (SqliteRows row = select_work(file_, copy_table, {"bytes", "copyKind", "srcKind", "dstKind"});
-         row.next();) {
+    for (SqliteRows row = select_work(file_, copy_table, {"bytes", "copyKind", "srcKind", "dstKind"}); row.next();) {
       if (row.integer(kind) == host_to_host) {
         log_.count_unusable("of a copy from host to host");
       } else if (row.integer(kind) >= first_page_migration) {

@@ -44,7 +44,7 @@ void check_limit(std::size_t count, std::size_t limit, std::string_view what) {
   throw InputError(fmt::format("it has more than the limit of {} {}. Profile fewer steps", limit, what));
 }
 
-bool is_possible(Interval times) {
+bool is_possible(const Interval& times) {
   return times.start >= -largest_timestamp && times.start <= largest_timestamp && times.end >= times.start &&
          times.end <= times.start + longest_event;
 }
@@ -116,7 +116,7 @@ void ProfilerLog::count_unusable(std::string_view reason, std::uint64_t events) 
   if (events > 0) contents.unusable_events[std::string(reason)] += events;
 }
 
-bool ProfilerLog::is_usable(Interval times) {
+bool ProfilerLog::is_usable(const Interval& times) {
   check_limit(operations.size() + calls.size() + step_marks.size(), most_records, "GPU operations and calls");
   if (!is_possible(times)) count_unusable("with a missing or impossible time");
   return is_possible(times);

@@ -107,7 +107,7 @@ class ProfilerLog {
   std::vector<std::string> notices;
 
  private:
-  bool is_usable(Interval times);
+  bool is_usable(const Interval& times);
 
   std::unordered_map<std::string, std::uint32_t> name_indices_;
   std::string name_sought_;  // keeps its capacity, so a look-up allocates nothing

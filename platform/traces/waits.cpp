@@ -178,7 +178,7 @@ class WaitFinder {
   }
 
   /// Of the operations that calls before `call` submitted, the last to end within `window`.
-  std::uint32_t last_to_end(Interval window, std::uint32_t call, std::uint32_t except_stream = no_index) const {
+  std::uint32_t last_to_end(const Interval& window, std::uint32_t call, std::uint32_t except_stream = no_index) const {
     const auto end = [&](std::uint32_t operation) { return end_of(operation); };
     auto candidate = std::ranges::upper_bound(by_end_, window.end, {}, end);
     const auto oldest = candidate - std::min(search_depth, candidate - by_end_.begin());
