@@ -28,7 +28,9 @@ void sort_and_drop_strays(ProfilerLog& log) {
   std::stable_sort(log.operations.begin(), log.operations.end(), by_start);
   std::stable_sort(log.calls.begin(), log.calls.end(), by_start);
   const Timestamp middle = log.operations[log.operations.size() / 2].start;
-  const auto is_stray = [&](const Interval& times) { return std::chrono::abs(times.start - middle) > farthest_from_middle; };
+  const auto is_stray = [&](const Interval& times) {
+    return std::chrono::abs(times.start - middle) > farthest_from_middle;
+  };
   log.count_unusable("more than a day away from the rest", std::erase_if(log.operations, is_stray) +
                                                                std::erase_if(log.calls, is_stray) +
                                                                std::erase_if(log.step_marks, is_stray));

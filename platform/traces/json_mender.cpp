@@ -8,7 +8,9 @@
 namespace gpuvp::platform {
 namespace {
 
-constexpr std::size_t look_ahead = 16;
+constexpr std::size_t look_ahead = 32;
+constexpr std::string_view before_python_name = R"("python_function", "name": ")";
+constexpr std::string_view after_python_name = R"(", "pid")";
 constexpr std::string_view not_numbers[] = {"Infinity", "inf", "NaN", "nan", "N/A"};
 
 using ByteSet = std::array<bool, 256>;
@@ -38,20 +40,32 @@ std::size_t JsonMender::mend(std::span<char> piece, bool is_last) {
   const std::size_t end = is_last ? piece.size() : piece.size() - std::min(piece.size(), look_ahead);
   std::size_t done = 0;
   while (done < end) {
-    const ByteSet& notable = in_string_ ? notable_in_string : notable_between_strings;
+    const bool in_string = place_ != Place::between_strings;
+    const ByteSet& notable = in_string ? notable_in_string : notable_between_strings;
     while (done < end && !notable[static_cast<unsigned char>(piece[done])]) ++done;
     if (done == end) break;
-    done += in_string_ ? mend_in_string(piece.subspan(done)) : mend_between_strings(piece.subspan(done));
+    done += in_string ? mend_in_string(piece.subspan(done)) : mend_between_strings(piece.subspan(done));
   }
   return done;
 }
 
+bool JsonMender::ends_string(std::string_view from_quote) const {
+  if (place_ == Place::in_string) return true;
+  if (place_ == Place::in_python_name_with_quotes) return from_quote.starts_with(after_python_name);
+  const std::size_t next = from_quote.find_first_not_of(" \t\r\n", 1);
+  return next == std::string_view::npos || from_quote[next] == ',' || from_quote[next] == '}';
+}
+
 std::size_t JsonMender::mend_in_string(std::span<char> rest) {
-  if (rest[0] == '"') {
-    in_string_ = false;
+  const std::string_view text(rest.data(), rest.size());
+  if (rest[0] == '"' && ends_string(text)) {
+    place_ = Place::between_strings;
+  } else if (rest[0] == '"') {
+    place_ = Place::in_python_name_with_quotes;
+    rest[0] = '\'';
   } else if (rest[0] != '\\') {
     rest[0] = ' ';
-  } else if (starts_with_escape({rest.data(), rest.size()})) {
+  } else if (starts_with_escape(text)) {
     return std::min<std::size_t>(2, rest.size());
   } else {
     rest[0] = '/';
@@ -61,8 +75,12 @@ std::size_t JsonMender::mend_in_string(std::span<char> rest) {
 
 std::size_t JsonMender::mend_between_strings(std::span<char> rest) {
   const std::string_view text(rest.data(), rest.size());
+  if (text.starts_with(before_python_name)) {
+    place_ = Place::in_python_name;
+    return before_python_name.size();
+  }
   if (text[0] == '"') {
-    in_string_ = true;
+    place_ = Place::in_string;
   } else if (text[0] == ':') {
     if (text.starts_with(": ,") || text.starts_with(": }")) rest[1] = '0';
   } else {

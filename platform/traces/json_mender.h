@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
 
 namespace gpuvp::platform {
 
 /// Makes valid JSON, in place and piece by piece, of what releases of the PyTorch profiler really write: strings with
-/// control characters or a Windows path's backslashes; `inf`, `nan` or `N/A` for a number; a key with no value.
+/// control characters or a Windows path's backslashes; quotes in the name of a Python function; `inf`, `nan` or `N/A`
+/// for a number; a key with no value.
 class JsonMender {
  public:
   /// Mends the next piece of the text, and returns how many bytes are done. Unless the piece `is_last`, a few are
@@ -17,8 +19,10 @@ class JsonMender {
   // Each mends what `rest` starts with, and returns its length.
   std::size_t mend_in_string(std::span<char> rest);
   std::size_t mend_between_strings(std::span<char> rest);
+  bool ends_string(std::string_view from_quote) const;
 
-  bool in_string_ = false;
+  enum class Place { between_strings, in_string, in_python_name, in_python_name_with_quotes };
+  Place place_ = Place::between_strings;
 };
 
 }  // namespace gpuvp::platform

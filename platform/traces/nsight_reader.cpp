@@ -151,8 +151,9 @@ class NsightReader {
 
   void read_kernels() {
     enum { full_name = first_own_column, short_name, registers, fixed_shared, dynamic_shared, grid, block = grid + 3 };
-    for (SqliteRows row = select_work(file_, kernel_table, {"demangledName", "shortName", "registersPerThread", "staticSharedMemory",
-                            "dynamicSharedMemory", "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ"});
+    for (SqliteRows row = select_work(file_, kernel_table,
+                                      {"demangledName", "shortName", "registersPerThread", "staticSharedMemory",
+                                       "dynamicSharedMemory", "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ"});
          row.next();) {
       std::string_view name = string_at(row, full_name);
       if (name.empty()) name = string_at(row, short_name);

@@ -116,10 +116,13 @@ TEST(PytorchReader, ForgivesTheProfilersInvalidJsonAtAnyOffset) {
   TraceText text;
   text.event("kernel", "tab\there \\\"quoted\\\" \\u00b5", 1, 2,
              R"("blocks per SM": inf, "warps": -nan, "occupancy": N/A, "Group": , "path": "C:\users\x", "last": 1,)");
+  text.event("python_function", "Library(\"test\", \"IMPL\")\n(1): <module>", 1, 2)
+      .event("python_function", "plain", 1, 2);
+  text.event("kernel", "last", 3, 1);
   const std::size_t length = text.json().size();
-  for (std::size_t padding = 65'536 - length - 32; padding < 65'536; ++padding) {  // around the end of a buffer
+  for (std::size_t padding = 65'536 - length - 64; padding < 65'536; ++padding) {  // around the end of a buffer
     const Trace trace = text.read(std::string(padding, ' '));
-    ASSERT_EQ(trace.names.at(0), "tab here \"quoted\" \u00b5");
+    ASSERT_EQ(outline(trace), "tab here \"quoted\" \u00b5@1 last@1 sync");
   }
 }
 
