@@ -11,7 +11,6 @@ namespace gpuvp::models {
 namespace {
 
 constexpr std::uint32_t most_mig_slots = 16;
-constexpr std::uint32_t most_sms = 4096;
 
 bool may_be_zero(std::string_view key) {
   return key == "compute_minor" || key == "mig_slots" || key == "shared_reserved_per_block";

@@ -8,6 +8,8 @@
 
 namespace gpuvp::models {
 
+inline constexpr std::uint32_t most_sms = 4096;
+
 /// One size of MIG instance. A card has `GpuDescription::mig_slots` slots, each an equal part of its memory system.
 struct MigProfile {
   std::string name;  ///< "3g.40gb"

@@ -59,7 +59,7 @@ class GpuEngine::Parts {
   void prepare(Job& job);
   void describe(const Context& context, Contender& contender) const;
   void start_jobs(Context& context, Contender& contender);
-  Activity activity_of(const Context& context) const;
+  Activity activity_of(const Context& context, const Contender& contender) const;
   ContextId turn_is_with(const Context& context) const;
 
   std::vector<Job*> ended_;
@@ -94,7 +94,7 @@ void GpuEngine::Parts::step() {
 
   bool busy = false;
   for (const Contender& contender : contenders) {
-    const Activity activity = activity_of(context_of(contender.id));
+    const Activity activity = activity_of(context_of(contender.id), contender);
     ledger.set_activity(contender.id, activity, now);
     busy = busy || activity.kind == Activity::Kind::running;
   }
@@ -204,7 +204,7 @@ void GpuEngine::Parts::start_jobs(Context& context, Contender& contender) {
   }
 }
 
-Activity GpuEngine::Parts::activity_of(const Context& context) const {
+Activity GpuEngine::Parts::activity_of(const Context& context, const Contender& contender) const {
   using enum Activity::Kind;
   if (context.running_kernels > 0) return {running};
   if (context.running_copies > 0) return {copying};
@@ -215,8 +215,8 @@ Activity GpuEngine::Parts::activity_of(const Context& context) const {
     if (job.phase == Job::Phase::launching) {
       activity = {launching};
     } else if (job.phase == Job::Phase::waiting) {
-      // Behind a launch of its own, it waits for nobody else.
-      if (activity.kind != launching) return {waiting, WaitCause::turn, turn_is_with(context)};
+      // Behind an admitted kernel of its own, it waits for nobody else.
+      if (contender.admitted == 0) return {waiting, WaitCause::turn, turn_is_with(context)};
     } else if (!job.on_sms) {
       return {waiting, WaitCause::copy_engine, copies.obstacle_to(job)};
     } else if (context.grant.may_run) {

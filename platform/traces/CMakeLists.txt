@@ -3,3 +3,5 @@ gpuvp_library(gpuvp_trace_readers
     call_order.cpp json_mender.cpp json_stream.cpp nsight_reader.cpp profiler_log.cpp pytorch_event.cpp
     pytorch_reader.cpp sqlite_file.cpp step_builder.cpp step_cuts.cpp trace.cpp trace_file.cpp waits.cpp
   USES gpuvp_base SQLite::SQLite3 ZLIB::ZLIB)
+
+add_subdirectory(player)

@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <cassert>
 
+#include "base/scaled_time.h"
+
 namespace gpuvp::models {
 namespace {
-
-Time scaled(Time time, double factor) {
-  if (factor == 1) return time;
-  const double picoseconds = static_cast<double>(time.count()) * factor;
-  return picoseconds < 9e18 ? Time{static_cast<std::int64_t>(picoseconds)} : never;
-}
 
 /// How many of the kernel's blocks fill one SM.
 std::uint64_t blocks_per_sm(const GpuDescription& gpu, const KernelCost& cost) {
@@ -97,6 +93,12 @@ void BlockScheduler::dispatch() {
   next_event_ = never;
   for (Kernel& kernel : queue_) {
     if (!kernel.on_sms) continue;
+    if (kernel.waves.unplaced() == 0) {
+      // However its blocks came to be placed, a kernel does not end sooner than it would alone.
+      const Time left_alone = kernel.job->cost.duration - (now_ - kernel.job->started);
+      const Time left = kernel.waves.until_end();
+      if (scaled(left, 1 / kernel.speed) < left_alone) kernel.speed = to_seconds(left) / to_seconds(left_alone);
+    }
     kernel.next_change = later_by(now_, scaled(kernel.waves.until_change(), 1 / kernel.speed));
     next_event_ = std::min(next_event_, kernel.next_change);
   }
@@ -146,7 +148,7 @@ void BlockScheduler::share_bandwidth(const Context* owner, double share) {
   for (const Kernel& kernel : queue_) {
     if (!takes_part(kernel)) continue;
     const auto alone = static_cast<double>(kernel.blocks_alone);
-    // Fewer blocks can each run faster, but never so that the kernel gains by it.
+    // Fewer blocks can each run faster, up to the pace of the whole kernel alone.
     const double limit = std::min(kernel.demand.top_speed, alone / static_cast<double>(kernel.most_blocks));
     users_.push_back({kernel.demand, static_cast<double>(kernel.waves.running()) / alone, limit});
   }

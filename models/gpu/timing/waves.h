@@ -28,6 +28,8 @@ class Waves {
 
   /// How much progress is left until it gives up room, or places its last block. Some blocks must be running.
   Time until_change() const;
+  /// The same until it ends, once all its blocks are placed.
+  Time until_end() const { return groups_[group_count_ - 1].end - progress_; }
   /// `progress` is at most `until_change`.
   void advance(Time progress);
 
