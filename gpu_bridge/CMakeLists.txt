@@ -1,6 +1,7 @@
 add_library(gpuvp_backend INTERFACE)
 target_link_libraries(gpuvp_backend INTERFACE gpuvp_base)
 add_subdirectory(module)
+add_subdirectory(cpu)
 add_subdirectory(cuda)
 add_subdirectory(remote)
 

@@ -20,9 +20,9 @@ struct Type {
   bool is_pair = false;   ///< f16x2 or bf16x2
 
   bool operator==(const Type&) const = default;
-  bool is_signed() const { return kind == Kind::signed_integer; }
-  bool is_floating() const { return kind == Kind::floating || kind == Kind::brain_floating; }
-  bool is_integer() const { return kind != Kind::predicate && !is_floating(); }
+  constexpr bool is_signed() const { return kind == Kind::signed_integer; }
+  constexpr bool is_floating() const { return kind == Kind::floating || kind == Kind::brain_floating; }
+  constexpr bool is_integer() const { return kind != Kind::predicate && !is_floating(); }
 };
 
 /// "u32" is a type, without its dot.

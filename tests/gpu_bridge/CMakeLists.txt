@@ -1,2 +1,3 @@
 add_subdirectory(module)
 add_subdirectory(cuda)
+add_subdirectory(cpu)

@@ -1,0 +1,17 @@
+set(lane_loops
+  decode/decoder.cpp instructions/bits.cpp instructions/comparison.cpp instructions/conversion.cpp
+  instructions/floating.cpp instructions/floating_support.cpp instructions/integer.cpp instructions/memory.cpp
+  instructions/special_registers.cpp)
+
+gpuvp_library(gpuvp_cpu_backend
+  SOURCES ${lane_loops} block.cpp block_order.cpp cpu_backend.cpp grid.cpp warp.cpp warp_calls.cpp
+    decode/function_builder.cpp decode/kernel_builder.cpp decode/names.cpp decode/register_allocation.cpp
+    decode/segment_order.cpp
+    instructions/atomic.cpp instructions/collective.cpp instructions/control.cpp instructions/library.cpp
+    instructions/printf_format.cpp instructions/table.cpp
+    memory/access.cpp memory/device_memory.cpp memory/traffic.cpp memory/zeroed_memory.cpp
+  USES gpuvp_module Threads::Threads)
+
+# Kernels see neither errno nor floating-point exceptions, and either would keep loops over lanes from vectorising.
+target_compile_options(gpuvp_cpu_backend PRIVATE -fno-math-errno -fno-trapping-math)
+set_source_files_properties(${lane_loops} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

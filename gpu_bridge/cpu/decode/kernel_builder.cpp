@@ -1,0 +1,45 @@
+#include "gpu_bridge/cpu/decode/kernel_builder.h"
+
+#include "gpu_bridge/cpu/decode/function_builder.h"
+
+namespace gpuvp::bridge::cpu {
+
+Kernel decode_kernel(const ptx::Program& program, const ptx::Symbol& kernel, bool use_avx2) {
+  return KernelBuilder(program, kernel, use_avx2).build();
+}
+
+KernelBuilder::KernelBuilder(const ptx::Program& program, const ptx::Symbol& kernel, bool use_avx2)
+    : program_(program),
+      use_avx2_(use_avx2),
+      functions_(program.reachable_from(kernel)),
+      shared_layout_(program.shared_layout(functions_)) {}
+
+Kernel KernelBuilder::build() {
+  kernel_.static_shared = shared_layout_.size;
+  ptx::Layout parameters;
+  for (const ptx::Variable& parameter : functions_.front()->function->parameters) parameters.add(parameter);
+  kernel_.parameter_bytes = parameters.size;
+
+  for (const ptx::Symbol* symbol : functions_) {
+    if (!symbol->function->is_kernel) kernel_.function_at_address[symbol->address] = kernel_.functions.size();
+    Function& function = kernel_.functions.emplace_back(FunctionBuilder(*this, *symbol).build());
+    for (Segment& segment : function.segments) segment.number = kernel_.segment_count++;
+  }
+  return std::move(kernel_);
+}
+
+Value KernelBuilder::constant(u64 bits, Width width) {
+  if (width == Width::predicate) bits = bits != 0 ? all_lanes : 0;
+  if (width != Width::double_word) bits = static_cast<u32>(bits);
+  const auto [place, is_new] = constant_offsets_.try_emplace({bits, width}, kernel_.constants.size() * sizeof(Row));
+  if (is_new) {
+    const bool is_wide = width == Width::double_word;
+    Row row;
+    for (unsigned word = 0; word < warp_size; ++word)
+      row[word] = static_cast<u32>(is_wide && word % 2 == 1 ? bits >> 32 : bits);
+    kernel_.constants.insert(kernel_.constants.end(), is_wide ? 2 : 1, row);
+  }
+  return {{Bank::constants, place->second}, width};
+}
+
+}  // namespace gpuvp::bridge::cpu

@@ -1,0 +1,147 @@
+// atom and red. block_order.h says how those on global memory are kept in order.
+
+#include <cstring>
+
+#include "gpu_bridge/cpu/instructions/floating_support.h"
+#include "gpu_bridge/cpu/instructions/table.h"
+#include "gpu_bridge/cpu/memory/access.h"
+
+namespace gpuvp::bridge::cpu {
+namespace {
+
+template <class T, auto combine>
+u64 update_with(std::byte* place, u64 operand, u64 replacement) {
+  T old;
+  std::memcpy(&old, place, sizeof old);
+  const auto value = [](u64 bits) { return from_word<T>(static_cast<WordFor<T>>(bits)); };
+  T updated;
+  if constexpr (std::is_invocable_v<decltype(combine), T, T>) {
+    updated = combine(old, value(operand));
+  } else {
+    updated = combine(old, value(operand), value(replacement));
+  }
+  std::memcpy(place, &updated, sizeof updated);
+  return to_word(old);
+}
+
+template <class T>
+T exchanged(T /*old*/, T value) {
+  return value;
+}
+
+template <class T>
+T swapped_if_equal(T old, T expected, T replacement) {
+  return old == expected ? replacement : old;
+}
+
+u32 incremented(u32 old, u32 limit) { return old >= limit ? 0 : old + 1; }
+u32 decremented(u32 old, u32 limit) { return old == 0 || old > limit ? limit : old - 1; }
+float float_sum(float a, float b) { return canonical(a + b); }
+/// The adder in the L2 cache has no subnormal numbers in single precision.
+float flushed_sum(float a, float b) { return canonical(flushed(flushed(a) + flushed(b))); }
+
+template <const HalfFormat& format>
+u16 half_sum(u16 a, u16 b) {
+  return format.narrow(format.widen(a) + format.widen(b));
+}
+
+template <const HalfFormat& format>
+u32 pair_sum(u32 a, u32 b) {
+  return pack_halves(half_sum<format>(a, b), half_sum<format>(a >> 16, b >> 16));
+}
+
+/// The step's inputs are the address, the operand, and for cas the replacement. It has an output if the old value is
+/// used.
+void run_atomic(Warp& warp, const Step& step, Update update, bool can_combine) {
+  const auto input = [&](unsigned index, unsigned lane) -> u64 {
+    if (index >= step.inputs) return 0;
+    const Slot slot = step.operands[step.outputs + index];
+    return step.size == 8 ? warp.lanes<u64>(slot)[lane] : warp.lanes<u32>(slot)[lane];
+  };
+  Batch& batch = warp.block().batch();
+  for_each_stretch(warp, step, Intent::update, [&](const Accesses& accesses) {
+    const bool is_global = accesses.mapping != nullptr, can_wait = is_global && step.outputs == 0 && step.inputs == 2;
+    if (is_global) warp.block().traffic().count_atomics(accesses, can_combine);
+    if (is_global && !can_wait) batch.take_turn();
+    for (const unsigned lane : LanesOf{accesses.lanes}) {
+      std::byte* place = accesses.bytes + accesses.offsets[lane];
+      if (can_wait) {
+        batch.reduce(*accesses.mapping, update, place, input(1, lane));
+        continue;
+      }
+      const u64 old = update(place, input(1, lane), input(2, lane));
+      if (step.outputs == 0) continue;
+      if (step.size == 8) {
+        warp.lanes<u64>(step.operands[0])[lane] = old;
+      } else {
+        warp.lanes<u32>(step.operands[0])[lane] = static_cast<u32>(old);
+      }
+    }
+  });
+}
+
+/// `can_combine`: the compiler adds up a warp's integers itself, if they all go to one address.
+template <class T, auto combine, bool can_combine = false>
+void atomic(Warp& warp, const Step& step) {
+  run_atomic(warp, step, update_with<T, combine>, can_combine);
+}
+
+Execute choose_addition(ptx::Type type, ptx::Space space) {
+  if (type.is_integer()) return by_width(type, []<class T>(T) -> Execute { return atomic<T, sum<T>, true>; });
+  if (type == types::f64) return atomic<double, sum<double>>;
+  if (type == types::f32) return space == ptx::Space::shared ? atomic<float, float_sum> : atomic<float, flushed_sum>;
+  if (type.kind == ptx::Type::Kind::floating)
+    return type.is_pair ? atomic<u32, pair_sum<f16_format>> : atomic<u16, half_sum<f16_format>>;
+  return type.is_pair ? atomic<u32, pair_sum<bf16_format>> : atomic<u16, half_sum<bf16_format>>;
+}
+
+Execute choose_update(std::string_view name, ptx::Type type, ptx::Space space) {
+  if (name == "cas" && type.size == 2) return atomic<u16, swapped_if_equal<u16>>;
+  if (type.size < 4 && !type.is_floating()) throw Unsupported("its type is not supported");
+  if (name == "add") return choose_addition(type, space);
+  if (!type.is_integer()) throw Unsupported("its type is not supported");
+  if (name == "inc" && type.size == 4) return atomic<u32, incremented>;
+  if (name == "dec" && type.size == 4) return atomic<u32, decremented>;
+  if (name == "min") return by_integer(type, []<class T>(T) -> Execute { return atomic<T, minimum<T>>; });
+  if (name == "max") return by_integer(type, []<class T>(T) -> Execute { return atomic<T, maximum<T>>; });
+  return by_width(type, [&]<class T>(T) -> Execute {
+    if (name == "and") return atomic<T, bits_and<T>>;
+    if (name == "or") return atomic<T, bits_or<T>>;
+    if (name == "xor") return atomic<T, bits_xor<T>>;
+    if (name == "exch") return atomic<T, exchanged<T>>;
+    if (name == "cas") return atomic<T, swapped_if_equal<T>>;
+    throw Unsupported("its operation is not supported");
+  });
+}
+
+void decode_atomic(Decoder& decoder) {
+  const ptx::Type type = decoder.take_type();
+  const ptx::Space space = decoder.take_space();
+  const std::string_view name =
+      decoder.take_any({"add", "inc", "dec", "min", "max", "and", "or", "xor", "exch", "cas"});
+  decoder.take_any({"relaxed", "acquire", "release", "acq_rel"});
+  decoder.take_any({"cta", "cluster", "gpu", "sys"});
+  decoder.take("noftz");
+  decoder.ignore_starting_with("L2::");
+
+  const std::size_t address_at = decoder.name() == "atom" ? 1 : 0;
+  std::vector<Value> inputs = {decoder.input(address_at + 1, type)}, outputs;
+  if (name == "cas") inputs.push_back(decoder.input(address_at + 2, type));
+  if (address_at == 1 && !decoder.is_unused(decoder.operand(0))) outputs.push_back(decoder.temporary(width_of(type)));
+  decoder.emit_access({choose_update(name, type, space)}, decoder.address(address_at, space), type.size, outputs,
+                      inputs);
+  if (outputs.empty()) return decoder.set_cost(costs::store);
+
+  decoder.set_result(outputs[0], type);
+  Cost cost = space == ptx::Space::shared ? costs::on_chip_load : costs::global_load;
+  cost.polls = true;
+  decoder.set_cost(cost);
+}
+
+constexpr InstructionKind rows[] = {{"atom", decode_atomic}, {"red", decode_atomic}};
+
+}  // namespace
+
+InstructionRows atomic_instructions() { return rows; }
+
+}  // namespace gpuvp::bridge::cpu

@@ -1,0 +1,187 @@
+// Floating-point arithmetic. An .approx instruction gives the rounded true result, which is within its stated error.
+
+#include "gpu_bridge/cpu/instructions/floating_support.h"
+#include "gpu_bridge/cpu/instructions/table.h"
+
+namespace gpuvp::bridge::cpu {
+namespace {
+
+template <class T, class Operator>
+T arithmetic(T a, T b) {
+  return canonical(Operator()(a, b));
+}
+
+template <class T>
+T fused(T a, T b, T c) {
+  return canonical(std::fma(a, b, c));
+}
+
+/// div.approx multiplies by a reciprocal, which is zero for a divisor this large.
+float approximate_quotient(float a, float b) {
+  return canonical(std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b);
+}
+
+template <class T>
+T reciprocal(T value) {
+  return canonical(1 / value);
+}
+
+template <class T>
+T square_root(T value) {
+  return canonical(std::sqrt(value));
+}
+
+template <class T>
+T reciprocal_root(T value) {
+  return canonical(static_cast<T>(1 / std::sqrt(double{value})));
+}
+
+/// Computed in double precision, where the C libraries of different hosts differ too little to show after rounding.
+template <class T, double (*function)(double)>
+T transcendental(T value) {
+  return canonical(static_cast<T>(function(value)));
+}
+
+template <class T>
+T negated(T value) {
+  return canonical(-value);
+}
+
+template <class T>
+T magnitude(T value) {
+  return canonical(std::abs(value));
+}
+
+template <class T>
+T with_sign_of(T sign, T value) {
+  return std::copysign(value, sign);
+}
+
+/// A NaN loses to a number, and -0 is less than +0.
+template <class T, bool wants_larger>
+T extreme(T a, T b) {
+  const auto of_equals = from_word<T>(wants_larger ? to_word(a) & to_word(b) : to_word(a) | to_word(b));
+  const T of_unequals = (wants_larger ? a > b : a < b) || b != b ? a : b;
+  return canonical(a == b ? of_equals : of_unequals);
+}
+
+template <class T, bool wants_larger>
+T extreme_or_nan(T a, T b) {
+  return std::isunordered(a, b) ? canonical(a + b) : extreme<T, wants_larger>(a, b);
+}
+
+/// Applies `operation`, which is for the type's `computing_type`, to the operands, or to each half of them.
+void decode_with(Decoder& decoder, const Operation& operation) {
+  const ptx::Type type = decoder.take_type();
+  FloatModifiers modifiers(decoder);
+  const auto compute = [&](unsigned half) {
+    const auto input = [&](std::size_t index) { return modifiers.prepare(decoder.input(index, type), type, half); };
+    if (operation.input_count == 1) return modifiers.rounded(operation, {input(1)});
+    if (operation.input_count == 2) return modifiers.rounded(operation, {input(1), input(2)});
+    return modifiers.rounded(operation, {input(1), input(2), input(3)});
+  };
+  if (decoder.operand_count() != operation.input_count + 1U) throw Unsupported("so many operands are not supported");
+  Value result = modifiers.finish(compute(0), type);
+  if (type.is_pair) result = decoder.apply(vectorized<pack_halves>, {result, modifiers.finish(compute(1), type)});
+  decoder.set_result(result, type);
+}
+
+template <class Choose>
+void decode_by_precision(Decoder& decoder, Choose choose) {
+  decode_with(decoder, by_float(computing_type(decoder.peek_type()), choose));
+}
+
+template <class Operator>
+void decode_arithmetic(Decoder& decoder) {
+  decode_by_precision(decoder, []<class T>(T) { return vectorized<arithmetic<T, Operator>>; });
+}
+
+void decode_fma(Decoder& decoder) {
+  decode_by_precision(decoder, []<class T>(T) { return vectorized<fused<T>>; });
+}
+
+/// A correctly rounded quotient or root is refined from an approximation in several operations.
+void set_iteration_cost(Decoder& decoder) {
+  const bool is_approximate = !decoder.take_any({"approx", "full"}).empty();
+  decoder.set_cost(is_approximate ? costs::special : costs::of(decoder.peek_type(), 10));
+}
+
+void decode_div(Decoder& decoder) {
+  const bool is_approximate = decoder.has("approx");
+  set_iteration_cost(decoder);
+  if (is_approximate) return decode_with(decoder, vectorized<approximate_quotient>);
+  decode_arithmetic<std::divides<>>(decoder);
+}
+
+void decode_rcp(Decoder& decoder) {
+  set_iteration_cost(decoder);
+  decode_by_precision(decoder, []<class T>(T) { return vectorized<reciprocal<T>>; });
+}
+
+void decode_sqrt(Decoder& decoder) {
+  set_iteration_cost(decoder);
+  decode_by_precision(decoder, []<class T>(T) { return vectorized<square_root<T>>; });
+}
+
+void decode_rsqrt(Decoder& decoder) {
+  set_iteration_cost(decoder);
+  decode_by_precision(decoder, []<class T>(T) { return vectorized<reciprocal_root<T>>; });
+}
+
+template <double (*function)(double)>
+void decode_transcendental(Decoder& decoder) {
+  set_iteration_cost(decoder);
+  decode_by_precision(decoder, []<class T>(T) { return per_lane<transcendental<T, function>>; });
+}
+
+// A change of sign becomes part of the instruction that uses the result.
+
+void decode_neg(Decoder& decoder) {
+  decode_by_precision(decoder, []<class T>(T) { return vectorized<negated<T>>; });
+  decoder.set_cost(costs::nothing);
+}
+
+void decode_abs(Decoder& decoder) {
+  decode_by_precision(decoder, []<class T>(T) { return vectorized<magnitude<T>>; });
+  decoder.set_cost(costs::nothing);
+}
+
+void decode_copysign(Decoder& decoder) {
+  decode_by_precision(decoder, []<class T>(T) { return vectorized<with_sign_of<T>>; });
+}
+
+template <bool wants_larger>
+void decode_extreme(Decoder& decoder) {
+  const bool keeps_nan = decoder.take("NaN");
+  decode_by_precision(decoder, [&]<class T>(T) {
+    return keeps_nan ? per_lane<extreme_or_nan<T, wants_larger>> : vectorized<extreme<T, wants_larger>>;
+  });
+}
+
+constexpr InstructionKind rows[] = {
+    {"add", decode_arithmetic<std::plus<>>},
+    {"sub", decode_arithmetic<std::minus<>>},
+    {"mul", decode_arithmetic<std::multiplies<>>},
+    {"fma", decode_fma},
+    {"mad", decode_fma},
+    {"div", decode_div},
+    {"rcp", decode_rcp},
+    {"sqrt", decode_sqrt},
+    {"rsqrt", decode_rsqrt},
+    {"sin", decode_transcendental<::sin>},
+    {"cos", decode_transcendental<::cos>},
+    {"tanh", decode_transcendental<::tanh>},
+    {"ex2", decode_transcendental<::exp2>},
+    {"lg2", decode_transcendental<::log2>},
+    {"neg", decode_neg},
+    {"abs", decode_abs},
+    {"copysign", decode_copysign},
+    {"min", decode_extreme<false>},
+    {"max", decode_extreme<true>},
+};
+
+}  // namespace
+
+InstructionRows floating_instructions() { return rows; }
+
+}  // namespace gpuvp::bridge::cpu

@@ -1,0 +1,252 @@
+// Integer arithmetic. What is the same with and without a sign is done without, where overflow is defined.
+
+#include <algorithm>
+
+#include "gpu_bridge/cpu/decode/function_builder.h"
+#include "gpu_bridge/cpu/instructions/lanewise.h"
+#include "gpu_bridge/cpu/instructions/table.h"
+
+namespace gpuvp::bridge::cpu {
+namespace {
+
+template <class T>
+using Unsigned = std::make_unsigned_t<T>;
+
+template <class T>
+T product(T a, T b) {
+  return a * b;
+}
+
+template <class T>
+T product_plus(T a, T b, T c) {
+  return a * b + c;
+}
+
+template <class Wide, class T>
+Wide wide_product(T a, T b) {
+  return Wide{a} * b;
+}
+
+template <class T>
+T high_product(T a, T b) {
+  using Signed = std::conditional_t<sizeof(T) == 8, __int128_t, s64>;
+  using Wide = std::conditional_t<std::is_signed_v<T>, Signed, std::conditional_t<sizeof(T) == 8, __uint128_t, u64>>;
+  return static_cast<T>(Wide{a} * b >> (8 * sizeof(T)));
+}
+
+template <bool is_signed, unsigned shift>
+u32 product_of_24_bits(u32 a, u32 b) {
+  const auto low_24 = [](u32 value) -> s64 {
+    return is_signed ? static_cast<s32>(value << 8) >> 8 : s64{value & 0xFFFFFF};
+  };
+  return static_cast<u32>(low_24(a) * low_24(b) >> shift);
+}
+
+s32 clamp_to_word(s64 value) { return static_cast<s32>(std::clamp<s64>(value, INT32_MIN, INT32_MAX)); }
+s32 saturated_sum(s32 a, s32 b) { return clamp_to_word(s64{a} + b); }
+s32 saturated_difference(s32 a, s32 b) { return clamp_to_word(s64{a} - b); }
+
+template <class T>
+T negated(T value) {
+  return static_cast<T>(Unsigned<T>{0} - static_cast<Unsigned<T>>(value));
+}
+
+template <class T>
+T absolute(T value) {
+  return value < T{0} ? negated(value) : value;
+}
+
+// PTX leaves division by zero open. The cards give all ones.
+template <class T>
+T quotient(T a, T b) {
+  if (b == 0) return static_cast<T>(-1);
+  return std::is_signed_v<T> && b == static_cast<T>(-1) ? negated(a) : a / b;
+}
+
+template <class T>
+T remainder_of(T a, T b) {
+  if (b == 0) return static_cast<T>(-1);
+  return std::is_signed_v<T> && b == static_cast<T>(-1) ? 0 : a % b;
+}
+
+template <class T>
+Unsigned<T> distance_plus(T a, T b, Unsigned<T> c) {
+  return static_cast<Unsigned<T>>(maximum(a, b)) - static_cast<Unsigned<T>>(minimum(a, b)) + c;
+}
+
+template <class T, bool subtracts>
+T with_carry(T a, T b, u32 carry) {
+  return subtracts ? a - b - carry : a + b + carry;
+}
+
+template <class T, bool subtracts>
+u32 carry_out(T a, T b, u32 carry) {
+  return (subtracts ? __uint128_t{a} - b - carry : __uint128_t{a} + b + carry) >> (8 * sizeof(T)) != 0 ? 1 : 0;
+}
+
+/// The dot product of `count` parts of `a` with as many bytes of `b`, plus `c`.
+template <unsigned count>
+u32 dot_product(u32 a, u32 b, u32 c, u32 signs) {
+  constexpr unsigned bits = 32 / count;
+  const auto part = [](u32 word, unsigned size, bool is_signed) {
+    return is_signed ? static_cast<u32>(static_cast<s32>(word << (32 - size)) >> (32 - size))
+                     : word << (32 - size) >> (32 - size);
+  };
+  for (unsigned index = 0; index < count; ++index) {
+    c += part(a >> (bits * index), bits, (signs & 1) != 0) * part(b >> (8 * index), 8, (signs & 2) != 0);
+  }
+  return c;
+}
+
+/// Sets the result to a + b or a - b, with the carry flag as the instruction's name and .cc ask.
+template <bool subtracts>
+void set_sum(Decoder& decoder, ptx::Type type, Value a, Value b) {
+  const bool reads_carry = decoder.name().ends_with('c'), writes_carry = decoder.take("cc");
+  Value result;
+  if (reads_carry || writes_carry) {
+    const Value flag = decoder.function().carry_flag(), carry = reads_carry ? flag : decoder.constant(0, Width::word);
+    result =
+        decoder.apply(by_width(type, []<class T>(T) { return per_lane<with_carry<T, subtracts>>; }), {a, b, carry});
+    if (writes_carry) {
+      decoder.move(flag, decoder.apply(by_width(type, []<class T>(T) { return per_lane<carry_out<T, subtracts>>; }),
+                                       {a, b, carry}));
+    }
+  } else if (decoder.take("sat")) {
+    result = decoder.apply(subtracts ? per_lane<saturated_difference> : per_lane<saturated_sum>, {a, b});
+  } else {
+    result = decoder.apply(
+        by_width(type, []<class T>(T) { return subtracts ? vectorized<difference<T>> : vectorized<sum<T>>; }), {a, b});
+  }
+  decoder.set_result(result, type);
+}
+
+template <bool subtracts>
+void decode_add(Decoder& decoder) {
+  const ptx::Type type = decoder.take_type();
+  set_sum<subtracts>(decoder, type, decoder.input(1, type), decoder.input(2, type));
+}
+
+/// The `part` (lo, hi or wide) of the product of operands 1 and 2.
+Value multiply(Decoder& decoder, ptx::Type type, std::string_view part) {
+  const Value a = decoder.extended_input(1, type), b = decoder.extended_input(2, type);
+  if (decoder.name().ends_with("24")) {
+    if (part == "hi")
+      return decoder.apply(
+          type.is_signed() ? per_lane<product_of_24_bits<true, 16>> : per_lane<product_of_24_bits<false, 16>>, {a, b});
+    return decoder.apply(
+        type.is_signed() ? vectorized<product_of_24_bits<true, 0>> : vectorized<product_of_24_bits<false, 0>>, {a, b});
+  }
+  if (part == "wide" && type.size >= 4) {
+    return decoder.apply(type.is_signed() ? vectorized<wide_product<s64, s32>> : vectorized<wide_product<u64, u32>>,
+                         {a, b});
+  }
+  if (part == "hi" && type.size >= 4) {
+    return decoder.apply(by_integer(type, []<class T>(T) { return per_lane<high_product<T>>; }), {a, b});
+  }
+  const Value whole = decoder.apply(by_width(type, []<class T>(T) { return vectorized<product<T>>; }), {a, b});
+  return part == "hi" ? decoder.apply(vectorized<high_half>, {whole}) : whole;
+}
+
+void decode_mul(Decoder& decoder) {
+  const ptx::Type type = decoder.take_type();
+  const std::string_view part = decoder.take_any({"lo", "hi", "wide"});
+  decoder.set_result(multiply(decoder, type, part), type);
+  // A wide product mostly scales an index, and becomes part of the addition that follows.
+  if (part == "wide") decoder.set_cost(costs::nothing);
+}
+
+void decode_mad(Decoder& decoder) {
+  ptx::Type type = decoder.take_type();
+  const std::string_view part = decoder.take_any({"lo", "hi", "wide"});
+  if (decoder.name() == "mad" && part == "lo" && !decoder.has("cc")) {
+    const Operation operation = by_width(type, []<class T>(T) { return vectorized<product_plus<T>>; });
+    return decoder.set_result(
+        decoder.apply(operation, {decoder.input(1, type), decoder.input(2, type), decoder.input(3, type)}), type);
+  }
+  const Value multiplied = multiply(decoder, type, part);
+  if (part == "wide") type.size *= 2;
+  set_sum<false>(decoder, type, multiplied, decoder.input(3, type));
+}
+
+/// For an instruction that applies one operation, chosen by its integer type, to two operands.
+template <class Choose>
+ptx::Type decode_binary(Decoder& decoder, Choose choose) {
+  const ptx::Type type = decoder.take_type();
+  decoder.set_result(
+      decoder.apply(by_integer(type, choose), {decoder.extended_input(1, type), decoder.extended_input(2, type)}),
+      type);
+  return type;
+}
+
+void decode_div(Decoder& decoder) {
+  const bool is_rem = decoder.name() == "rem";
+  const ptx::Type type =
+      decode_binary(decoder, [&]<class T>(T) { return is_rem ? per_lane<remainder_of<T>> : per_lane<quotient<T>>; });
+  // There is no divider. A constant divisor turns into a multiplication.
+  decoder.set_cost(costs::of(type, decoder.operand(2).kind == ptx::Operand::Kind::integer ? 4 : 20));
+}
+
+void decode_min(Decoder& decoder) {
+  decode_binary(decoder, []<class T>(T) { return vectorized<minimum<T>>; });
+}
+
+void decode_max(Decoder& decoder) {
+  decode_binary(decoder, []<class T>(T) { return vectorized<maximum<T>>; });
+}
+
+void decode_neg(Decoder& decoder) {
+  const ptx::Type type = decoder.take_type();
+  const Operation subtract = by_width(type, []<class T>(T) { return vectorized<difference<T>>; });
+  decoder.set_result(decoder.apply(subtract, {decoder.constant(0, width_of(type)), decoder.input(1, type)}), type);
+}
+
+void decode_abs(Decoder& decoder) {
+  const ptx::Type type = decoder.take_type();
+  const Operation operation = type.size == 8 ? per_lane<absolute<s64>> : vectorized<absolute<s32>>;
+  decoder.set_result(decoder.apply(operation, {decoder.extended_input(1, type)}), type);
+}
+
+void decode_sad(Decoder& decoder) {
+  const ptx::Type type = decoder.take_type();
+  const Operation operation = by_integer(type, []<class T>(T) { return per_lane<distance_plus<T>>; });
+  decoder.set_result(decoder.apply(operation, {decoder.extended_input(1, type), decoder.extended_input(2, type),
+                                               decoder.input(3, type)}),
+                     type);
+}
+
+template <unsigned count>
+void decode_dot_product(Decoder& decoder) {
+  const ptx::Type a = decoder.take_type(), b = decoder.take_type();
+  const Value signs = decoder.constant((a.is_signed() ? 1 : 0) | (b.is_signed() ? 2 : 0), Width::word);
+  Value bytes = decoder.input(2, b);
+  if (count == 2 && decoder.take_any({"lo", "hi"}) == "hi") bytes = decoder.apply(vectorized<high_half>, {bytes});
+  decoder.set_result(
+      decoder.apply(per_lane<dot_product<count>>, {decoder.input(1, a), bytes, decoder.input(3, a), signs}), a);
+}
+
+constexpr InstructionKind rows[] = {
+    {"add", decode_add<false>},
+    {"addc", decode_add<false>},
+    {"sub", decode_add<true>},
+    {"subc", decode_add<true>},
+    {"mul", decode_mul},
+    {"mul24", decode_mul},
+    {"mad", decode_mad},
+    {"madc", decode_mad},
+    {"mad24", decode_mad},
+    {"div", decode_div},
+    {"rem", decode_div},
+    {"min", decode_min},
+    {"max", decode_max},
+    {"neg", decode_neg},
+    {"abs", decode_abs},
+    {"sad", decode_sad},
+    {"dp4a", decode_dot_product<4>},
+    {"dp2a", decode_dot_product<2>},
+};
+
+}  // namespace
+
+InstructionRows integer_instructions() { return rows; }
+
+}  // namespace gpuvp::bridge::cpu

@@ -1,0 +1,114 @@
+#include "gpu_bridge/cpu/memory/device_memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gpuvp::bridge::cpu {
+namespace {
+
+constexpr std::uint64_t heap_alignment = 16;
+/// An address further than this from a mapping is not taken to have been meant for it.
+constexpr Bytes near = 1_GiB;
+
+std::string name_of(const Mapping& mapping) {
+  const std::string size = to_text(Bytes{mapping.memory.size()});
+  if (!mapping.variable.empty()) return fmt::format("the {} of {}", size, mapping.variable);
+  const bool starts_with_vowel = size.starts_with('8') || size.starts_with("11 ") || size.starts_with("18 ");
+  return fmt::format("{} {} allocation", starts_with_vowel ? "an" : "a", size);
+}
+
+}  // namespace
+
+DeviceMemory::DeviceMemory() : heap_free_{{heap_start, heap_size.count}} {
+  mappings_.try_emplace(heap_start, heap_start, heap_size).first->second.variable = "the device heap";
+}
+
+Mapping& DeviceMemory::map(DeviceAddress address, Bytes size) {
+  if (address < device_window_start || address >= device_window_end || size.count > device_window_end - address ||
+      address % allocation_alignment != 0) {
+    throw RequestError(fmt::format("cannot map {} at {:#x}: that is not an aligned range of the device window",
+                                   to_text(size), address));
+  }
+  // The heap lies above the window, so there always is a next mapping.
+  const auto next = mappings_.lower_bound(address);
+  if (next->first < address + std::max<std::uint64_t>(size.count, 1) ||
+      (next != mappings_.begin() && std::prev(next)->second.end() > address)) {
+    throw RequestError(fmt::format("cannot map {} at {:#x}: it overlaps another mapping", to_text(size), address));
+  }
+  return mappings_.try_emplace(next, address, address, size)->second;
+}
+
+void DeviceMemory::unmap(DeviceAddress address) {
+  if (address == heap_start || mappings_.erase(address) == 0) {
+    throw RequestError(fmt::format("cannot unmap {:#x}: it is not mapped", address));
+  }
+}
+
+const Mapping* DeviceMemory::find(DeviceAddress address, std::uint64_t size) const {
+  const auto next = mappings_.upper_bound(address);
+  if (next == mappings_.begin()) return nullptr;
+  const Mapping& mapping = std::prev(next)->second;
+  return address <= mapping.end() && size <= mapping.end() - address ? &mapping : nullptr;
+}
+
+Mapping& DeviceMemory::holder_of(DeviceAddress address, Bytes size) {
+  const Mapping* mapping = find(address, size.count);
+  if (mapping == nullptr) {
+    throw RequestError(
+        fmt::format("{} at {:#x} is not mapped: it is {}", to_text(size), address, describe_stray(address)));
+  }
+  return mappings_.at(mapping->start);
+}
+
+std::span<std::byte> DeviceMemory::bytes(DeviceAddress address, Bytes size) {
+  const Mapping& mapping = holder_of(address, size);
+  return {mapping.memory.data() + (address - mapping.start), size.count};
+}
+
+void DeviceMemory::fill(DeviceAddress address, std::byte value, Bytes size) {
+  Mapping& mapping = holder_of(address, size);
+  mapping.memory.fill(address - mapping.start, value, size.count);
+}
+
+std::string DeviceMemory::describe_stray(DeviceAddress address) const {
+  if (address < 4096) return "a null pointer";
+  const auto next = mappings_.upper_bound(address);
+  const Mapping* below = next == mappings_.begin() ? nullptr : &std::prev(next)->second;
+  if (below != nullptr && address < below->end()) return "across the end of " + name_of(*below);
+
+  const Bytes past = {below != nullptr ? address - below->end() : UINT64_MAX};
+  const Bytes before = {next != mappings_.end() ? next->first - address : UINT64_MAX};
+  if (std::min(past, before) > near) return "outside device memory, as a host pointer would be";
+  if (before < past) return fmt::format("{} before {}", to_text(before), name_of(next->second));
+  return fmt::format("{} past {}", past.count == 0 ? "just" : to_text(past), name_of(*below));
+}
+
+DeviceAddress DeviceMemory::allocate_in_heap(std::uint64_t size) {
+  if (size > heap_size.count) return 0;
+  size = round_up(std::max<std::uint64_t>(size, 1), heap_alignment);
+  const auto gap = std::ranges::find_if(heap_free_, [&](const auto& free) { return free.second >= size; });
+  if (gap == heap_free_.end()) return 0;
+  const auto [address, gap_size] = *gap;
+  heap_free_.erase(gap);
+  if (gap_size > size) heap_free_[address + size] = gap_size - size;
+  heap_used_[address] = size;
+  return address;
+}
+
+bool DeviceMemory::free_in_heap(DeviceAddress address) {
+  auto used = heap_used_.extract(address);
+  if (used.empty()) return false;
+  const auto gap = heap_free_.insert(std::move(used)).position;
+  const auto join_next = [&](auto first) {
+    const auto second = std::next(first);
+    if (second == heap_free_.end() || first->first + first->second != second->first) return;
+    first->second += second->second;
+    heap_free_.erase(second);
+  };
+  join_next(gap);
+  if (gap != heap_free_.begin()) join_next(std::prev(gap));
+  return true;
+}
+
+}  // namespace gpuvp::bridge::cpu

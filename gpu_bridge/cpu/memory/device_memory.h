@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "gpu_bridge/backend.h"
+#include "gpu_bridge/cpu/memory/zeroed_memory.h"
+
+namespace gpuvp::bridge::cpu {
+
+struct Mapping {
+  Mapping(DeviceAddress address, Bytes size) : start(address), memory(size) {}
+  DeviceAddress end() const { return start + memory.size(); }
+
+  DeviceAddress start;
+  ZeroedMemory memory;
+  std::string variable;  ///< its name, if it is one
+  bool is_constant = false;
+};
+
+/// Global and constant memory. Kernels' threads may look things up in it at the same time.
+class DeviceMemory {
+ public:
+  /// What malloc() in a kernel hands out lies here, where no caller can map anything.
+  static constexpr DeviceAddress heap_start = 0x7E04'0000'0000;
+  /// CUDA's default.
+  static constexpr Bytes heap_size = 8_MiB;
+
+  DeviceMemory();
+
+  // These throw a RequestError for a range that is not as Backend requires.
+  Mapping& map(DeviceAddress address, Bytes size);
+  void unmap(DeviceAddress address);
+  std::span<std::byte> bytes(DeviceAddress address, Bytes size);
+  void fill(DeviceAddress address, std::byte value, Bytes size);
+
+  /// The mapping that holds the whole range, or null.
+  const Mapping* find(DeviceAddress address, std::uint64_t size) const;
+  /// Where a range that no mapping holds lies: "just past a 4 MiB allocation".
+  std::string describe_stray(DeviceAddress address) const;
+
+  /// Null if the heap is full.
+  DeviceAddress allocate_in_heap(std::uint64_t size);
+  /// False if `address` is not an allocation's.
+  bool free_in_heap(DeviceAddress address);
+
+ private:
+  Mapping& holder_of(DeviceAddress address, Bytes size);
+
+  std::map<DeviceAddress, Mapping> mappings_;
+  // Sizes by address.
+  std::map<DeviceAddress, std::uint64_t> heap_used_, heap_free_;
+};
+
+}  // namespace gpuvp::bridge::cpu
