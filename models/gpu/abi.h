@@ -116,7 +116,7 @@ struct QueryProperties {
     std::uint64_t sms, threads_per_sm, blocks_per_sm, registers_per_sm, shared_per_sm, shared_reserved_per_block;
     std::uint64_t clock_khz, memory_clock_khz, memory_bus_bits, memory, l2_cache, copy_engines;
     std::uint64_t single_to_double_ratio;
-    std::int64_t launch_call, sync_call, malloc_call;  ///< what these cost the host
+    std::int64_t launch_call, queue_call, sync_call, malloc_call;  ///< what these cost the host
   };
 };
 

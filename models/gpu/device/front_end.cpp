@@ -13,11 +13,9 @@ Register register_at(std::uint64_t offset) {
 
 }  // namespace
 
-FrontEnd::FrontEnd(GpuDescription description, const SharingOptions& sharing, EventSink& events, std::string title,
-                   DmaPort& port)
-    : gpu_{GpuEngine(std::move(description), sharing, events, std::move(title)), port},
-      sharing_(sharing),
-      contexts_(1) {
+FrontEnd::FrontEnd(GpuDescription description, const SharingOptions& sharing, EventSink& events,
+                   const std::string& title, DmaPort& port)
+    : gpu_{GpuEngine(std::move(description), sharing, events, title), port}, sharing_(sharing), contexts_(1) {
   gpu_.memory.size = gpu_.engine.description().memory;
 }
 

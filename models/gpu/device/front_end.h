@@ -17,7 +17,7 @@ namespace gpuvp::models {
 /// All of a GpuDevice but its sockets and its clock: the register map, the contexts and the engine behind them.
 class FrontEnd {
  public:
-  FrontEnd(GpuDescription description, const SharingOptions& sharing, EventSink& events, std::string title,
+  FrontEnd(GpuDescription description, const SharingOptions& sharing, EventSink& events, const std::string& title,
            DmaPort& port);
 
   const GpuDescription& description() const { return gpu_.engine.description(); }

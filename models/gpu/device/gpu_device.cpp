@@ -40,10 +40,10 @@ class GpuDevice::Port final : public DmaPort {
 };
 
 GpuDevice::GpuDevice(const sc_core::sc_module_name& name, GpuDescription description, const SharingOptions& sharing,
-                     EventSink& events, std::string title)
+                     EventSink& events, const std::string& title)
     : sc_module(name),
       port_(std::make_unique<Port>(dma)),
-      front_end_(std::make_unique<FrontEnd>(std::move(description), sharing, events, std::move(title), *port_)) {
+      front_end_(std::make_unique<FrontEnd>(std::move(description), sharing, events, title, *port_)) {
   registers.register_b_transport(this, &GpuDevice::access);
   registers.register_transport_dbg(this, &GpuDevice::inspect);
 

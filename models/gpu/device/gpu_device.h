@@ -31,7 +31,7 @@ class GpuDevice : public sc_core::sc_module {
 
   /// `title`, such as "GPU 0", heads its rows in the timeline.
   GpuDevice(const sc_core::sc_module_name& name, GpuDescription description, const SharingOptions& sharing,
-            EventSink& events, std::string title);
+            EventSink& events, const std::string& title);
   ~GpuDevice() override;
 
   /// Returns the offset of the context's page of registers, or none if the GPU has no room for another context.

@@ -86,6 +86,8 @@ abi::QueryProperties::Answer RequestServer::properties() const {
       .copy_engines = gpu_.copy_engines,
       .single_to_double_ratio = static_cast<std::uint64_t>(std::llround(gpu_.fp32_teraflops / gpu_.fp64_teraflops)),
       .launch_call = gpu_.launch_call.count(),
+      // On an H100 a copy, a fill or a timed record costs the host 1.0 to 1.5 us, and a launch 3.5.
+      .queue_call = gpu_.launch_call.count() / 3,
       .sync_call = gpu_.sync_call.count(),
       .malloc_call = gpu_.malloc_call.count(),
   };

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace gpuvp::models {
 namespace {
 
@@ -10,7 +12,8 @@ constexpr std::size_t most_streams = 1 << 16;
 constexpr Bytes most_queued = 1_GiB;
 constexpr Time longest_transfer = 1h;
 
-Bytes area(std::uint64_t width, std::uint64_t height) {
+Bytes area(std::uint64_t width, std::uint64_t height, std::uint64_t least_pitch) {
+  if (height > 1 && least_pitch < width) refuse_command("its rows overlap");
   if (height != 0 && width > abi::device_window_end / height) refuse_command("it moves more bytes than a GPU can hold");
   return {width * height};
 }
@@ -57,7 +60,8 @@ void StreamTable::accept(const Command& command) {
       return copy(command);
     case abi::Opcode::fill: {
       const auto fill = command.as<abi::Fill>();
-      return submit(fill.stream, FillOperation{area(fill.width, fill.height), known_duration(fill.duration)}, {fill});
+      return submit(fill.stream,
+                    FillOperation{area(fill.width, fill.height, fill.pitch), known_duration(fill.duration)}, {fill});
     }
     case abi::Opcode::record: {
       const auto record = command.as<abi::Record>();
@@ -81,7 +85,7 @@ KernelCost StreamTable::start_kernel(StreamId id) {
 
 bool StreamTable::complete(StreamId id) {
   Stream& its = stream(static_cast<std::uint32_t>(id));
-  const auto& [command, payload] = its.queue.front();
+  const auto& [command, payload, arrival] = its.queue.front();
   if (std::holds_alternative<abi::Launch>(command)) {
     const KernelEffects effects = executor_.finish_kernel(oldest_launch(its), host_);
     if (!effects.standard_output.empty() || !effects.standard_error.empty()) {
@@ -93,7 +97,9 @@ bool StreamTable::complete(StreamId id) {
   } else if (const auto* fill = std::get_if<abi::Fill>(&command)) {
     executor_.fill(*fill);
   } else if (const auto* record = std::get_if<abi::Record>(&command); record != nullptr && record->timestamp != 0) {
-    host_.write_value(record->timestamp, engine_.now().count());
+    // A record takes as long to reach an idle GPU as a kernel does, so a pair of them does not time that latency.
+    const Time time = std::max(engine_.now(), arrival + engine_.description().launch_latency);
+    host_.write_value(record->timestamp, time.count());
   }
 
   queued_ -= {sizeof(Queued) + payload.size()};
@@ -148,8 +154,9 @@ void StreamTable::copy(const Command& command) {
   if (!payload.empty() && !(is_one_upload && payload.size() == copy.width)) {
     refuse_command("a copy's payload must be its one row, and go to the device");
   }
-  const CopyOperation operation{engine_direction(copy.direction), area(copy.width, copy.height), copy.pageable != 0,
-                                known_duration(copy.duration)};
+  const CopyOperation operation{engine_direction(copy.direction),
+                                area(copy.width, copy.height, std::min(copy.to_pitch, copy.from_pitch)),
+                                copy.pageable != 0, known_duration(copy.duration)};
   submit(copy.stream, operation, {copy, {payload.begin(), payload.end()}});
 }
 
@@ -164,6 +171,7 @@ void StreamTable::wait(const abi::Wait& command) {
 void StreamTable::submit(std::uint32_t id, const Operation& operation, Queued queued) {
   queued_ += {sizeof queued + queued.payload.size()};
   if (queued_ > most_queued) refuse_command(fmt::format("over {} of commands are waiting", to_text(most_queued)));
+  queued.arrival = engine_.now();
   stream(id).queue.push_back(std::move(queued));
   engine_.submit(context_, StreamId{id}, operation, 0);
 }

@@ -36,6 +36,7 @@ class StreamTable {
   struct Queued {
     std::variant<std::monostate, abi::Launch, abi::Copy, abi::Fill, abi::Record> command;
     std::vector<std::byte> payload;
+    Time arrival{};
   };
 
   struct Stream {

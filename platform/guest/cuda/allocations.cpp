@@ -34,7 +34,8 @@ Allocation* Allocations::find(std::uint64_t address) {
 }
 
 std::uint64_t Allocations::allocate(Context& context, Kind kind, std::uint64_t size, unsigned flags) {
-  const std::uint64_t address = (kind == Kind::device ? device_only_ : host_visible_).take(size);
+  const std::uint64_t address =
+      kind == Kind::device ? device_only_.take(size, AddressPicker::Start::as_if_packed) : host_visible_.take(size);
   const Allocation allocation{kind, address, size, &context, flags, kind == Kind::pinned ? 0 : address};
   try {
     if (kind != Kind::device) map_on_host(address, size);

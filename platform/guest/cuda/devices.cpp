@@ -58,7 +58,7 @@ cudaError_t cudaDeviceSynchronize() {
   return api(__func__, [&](Call& call) {
     Context& context = call.context();
     call.synchronize(context);
-    call.spend(context, &Context::Properties::sync_call);
+    call.spend(context, query_cost);
   });
 }
 
@@ -68,7 +68,7 @@ cudaError_t cudaDeviceReset() {
     const int device = Call::current_device();
     Context& context = call.device(device);
     for (const Mark& mark : context.unfinished_work(false)) call.wait_whatever_comes(mark, context.wait_mode());
-    if (runtime.sticky_error == cudaSuccess) runtime.sticky_error = context.fault();
+    if (context.fault() != cudaSuccess) runtime.sticky_error = cudaErrorDevicesUnavailable;  // a reset does not help
     if (context.is_open()) context.close();
 
     context.flags = cudaDeviceScheduleAuto;

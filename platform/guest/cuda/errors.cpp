@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "platform/guest/cuda/generated.h"
 #include "platform/guest/cuda/runtime.h"
@@ -28,6 +29,7 @@ constexpr ErrorText error_texts[] = {
     {cudaErrorInvalidDevicePointer, "invalid device pointer"},
     {cudaErrorInvalidMemcpyDirection, "invalid copy direction for memcpy"},
     {cudaErrorInsufficientDriver, "CUDA driver version is insufficient for CUDA runtime version"},
+    {cudaErrorDevicesUnavailable, "CUDA-capable device(s) is/are busy or unavailable"},
     {cudaErrorMissingConfiguration, "__global__ function call is not configured"},
     {cudaErrorInvalidDeviceFunction, "invalid device function"},
     {cudaErrorNoDevice, "no CUDA-capable device is detected"},
@@ -41,6 +43,7 @@ constexpr ErrorText error_texts[] = {
     {cudaErrorLaunchTimeout, "the launch timed out and was terminated"},
     {cudaErrorPeerAccessAlreadyEnabled, "peer access is already enabled"},
     {cudaErrorPeerAccessNotEnabled, "peer access has not been enabled"},
+    {cudaErrorContextIsDestroyed, "context is destroyed"},
     {cudaErrorAssert, "device-side assert triggered"},
     {cudaErrorHostMemoryAlreadyRegistered, "part or all of the requested memory range is already mapped"},
     {cudaErrorHostMemoryNotRegistered, "pointer does not correspond to a registered memory region"},
@@ -74,15 +77,9 @@ int ignored_call(const char* name) {
 
 using namespace gpuvp::guest;
 
-cudaError_t cudaPeekAtLastError() {
-  return last_error != cudaSuccess ? last_error : Call(__func__).runtime.sticky_error;
-}
+cudaError_t cudaPeekAtLastError() { return last_error; }
 
-cudaError_t cudaGetLastError() {
-  const cudaError_t error = cudaPeekAtLastError();
-  last_error = cudaSuccess;
-  return error;
-}
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 
 const char* cudaGetErrorName(cudaError_t error) {
   const char* name = error_name(error);

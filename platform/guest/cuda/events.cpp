@@ -5,10 +5,11 @@ namespace gpuvp::guest {
 void record(Call& call, const StreamPointer& stream, cudaEvent_t handle) {
   const std::shared_ptr<Event> event = call.event(handle);
   require(&event->context == &stream->context, cudaErrorInvalidResourceHandle);
-  call.prepare_to_queue(stream);
+  const bool is_timed = (event->flags & cudaEventDisableTiming) == 0;
+  call.prepare_to_queue(stream, is_timed ? queue_cost : query_cost);
 
   // Each record has a word of its own, since an earlier one may still be on its way in another stream.
-  event->time = (event->flags & cudaEventDisableTiming) != 0 ? nullptr : std::make_shared<std::int64_t>();
+  event->time = is_timed ? std::make_shared<std::int64_t>() : nullptr;
   event->recorded = call.send(stream, abi::Record{.timestamp = address_of(event->time.get())});
   auto& timestamps = stream->timestamps;
   while (!timestamps.empty() && timestamps.front().first <= stream->completed()) timestamps.pop_front();
@@ -18,7 +19,7 @@ void record(Call& call, const StreamPointer& stream, cudaEvent_t handle) {
 void wait_for_event(Call& call, const StreamPointer& stream, cudaEvent_t handle) {
   const std::optional<Mark> mark = call.event(handle)->recorded;
   if (!mark) return;
-  call.prepare_to_queue(stream);
+  call.prepare_to_queue(stream, query_cost);
   if (&mark->stream->context != &stream->context) return HostTasks::add(call, stream, *mark, {});
   // A stream that has got there may be gone. It is an operation all the same, so that counts do not depend on timing.
   call.send(stream, mark->reached() ? abi::Wait{} : abi::Wait{.other = mark->stream->id, .count = mark->count});
@@ -51,7 +52,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t handle) {
 cudaError_t cudaEventQuery(cudaEvent_t handle) {
   return api(__func__, [&](Call& call) {
     const std::shared_ptr<Event> event = call.event(handle);
-    call.spend(event->context, &Context::Properties::sync_call);
+    call.spend(event->context, query_cost);
     const bool is_done = !event->recorded || event->recorded->reached();
     call.check_for_faults();
     return is_done ? cudaSuccess : cudaErrorNotReady;
@@ -63,7 +64,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
     const Event event = *call.event(handle);
     const bool sleeps = (event.flags & cudaEventBlockingSync) != 0;
     if (event.recorded) call.wait(*event.recorded, sleeps ? std::optional(driver::WaitMode::interrupt) : std::nullopt);
-    call.spend(event.context, &Context::Properties::sync_call);
+    call.spend(event.context, query_cost);
   });
 }
 

@@ -7,6 +7,8 @@
 namespace gpuvp::guest {
 namespace {
 
+constexpr cudaError_t bad_geometry = CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
+
 LoadedKernel& load_kernel(Call& call, const void* function) {
   return call.runtime.modules.load(call.context(), call.runtime.modules.kernel(function));
 }
@@ -16,9 +18,9 @@ bool is_within(dim3 size, abi::Dim3 most) {
 }
 
 void check_configuration(const LoadedKernel& kernel, dim3 grid, dim3 block, std::size_t dynamic_shared) {
-  require(is_within(grid, abi::largest_grid) && is_within(block, abi::largest_block), cudaErrorInvalidConfiguration);
+  require(is_within(grid, abi::largest_grid) && is_within(block, abi::largest_block), bad_geometry);
   const std::uint32_t threads = block.x * block.y * block.z;
-  require(threads <= abi::most_threads_per_block, cudaErrorInvalidConfiguration);
+  require(threads <= abi::most_threads_per_block, bad_geometry);
   require(kernel.facts.max_threads == 0 || threads <= kernel.facts.max_threads);
   require(threads <= kernel.most_threads, cudaErrorLaunchOutOfResources);
   require(dynamic_shared <= kernel.most_dynamic_shared);
@@ -67,7 +69,7 @@ void launch(Call& call, const StreamPointer& stream, const void* function, dim3 
   const std::vector<std::byte> packed = pack(kernel, arguments);
   show_pinned_arguments(call.runtime.allocations, packed);
   call.unlocked([] { std::fflush(stdout); });  // what the kernel prints must come after what the host has
-  call.prepare_to_queue(stream);
+  call.prepare_to_queue(stream, launch_cost);
   call.send(stream, command, packed);
 }
 

@@ -86,7 +86,7 @@ void Modules::add_variable(Module& module, const void* host_variable, const char
 
 Kernel& Modules::kernel(const void* function) {
   const auto found = kernel_by_address_.find(function);
-  require(found != kernel_by_address_.end(), cudaErrorInvalidDeviceFunction);
+  require(found != kernel_by_address_.end(), cudaErrorInvalidResourceHandle);
   return *found->second;
 }
 

@@ -74,15 +74,15 @@ void Call::check_for_faults() {
   require(runtime.sticky_error == cudaSuccess, runtime.sticky_error);
 }
 
-void Call::spend(const Context& context, std::int64_t Context::Properties::*cost) {
+void Call::spend(const Context& context, HostCost cost) {
   const std::int64_t picoseconds = *context.properties().*cost;
   unlocked([&] { runtime.driver.spend(picoseconds); });
   require(context.is_open(), cudaErrorContextIsDestroyed);  // by another thread, meanwhile
 }
 
-void Call::prepare_to_queue(const std::shared_ptr<Stream>& stream) {
+void Call::prepare_to_queue(const std::shared_ptr<Stream>& stream, HostCost cost) {
   if (stream->submitted >= deepest_queue) wait({stream, stream->submitted - deepest_queue + 1});
-  spend(stream->context, &Context::Properties::launch_call);
+  spend(stream->context, cost);
 }
 
 void Call::wait(const Mark& mark, std::optional<driver::WaitMode> mode) {

@@ -41,6 +41,13 @@ struct Runtime {
   cudaError_t sticky_error = cudaSuccess;
 };
 
+/// What a call costs the host.
+using HostCost = std::int64_t Context::Properties::*;
+inline constexpr HostCost launch_cost = &Context::Properties::launch_call;
+inline constexpr HostCost queue_cost = &Context::Properties::queue_call;
+inline constexpr HostCost query_cost = &Context::Properties::sync_call;
+inline constexpr HostCost mapping_cost = &Context::Properties::malloc_call;
+
 /// One call into the runtime, which holds its lock. Members throw a CudaError.
 class Call {
  public:
@@ -70,9 +77,9 @@ class Call {
 
   // These let go of the lock meanwhile.
   /// Takes as long as NVIDIA's driver does for such a call.
-  void spend(const Context& context, std::int64_t Context::Properties::*cost);
+  void spend(const Context& context, HostCost cost);
   /// What comes before each operation: it waits while the stream's queue is full, and spends the host's time.
-  void prepare_to_queue(const std::shared_ptr<Stream>& stream);
+  void prepare_to_queue(const std::shared_ptr<Stream>& stream, HostCost cost = queue_cost);
   void wait(const Mark& mark, std::optional<driver::WaitMode> mode = {});
   /// The same, but a fault only ends the wait.
   void wait_whatever_comes(const Mark& mark, driver::WaitMode mode);

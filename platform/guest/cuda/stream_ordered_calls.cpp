@@ -185,7 +185,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return in_stream(__func__, handle, [&](Call& call, auto stream) {
     call.synchronize(stream);
-    call.spend(stream->context, &Context::Properties::sync_call);
+    call.spend(stream->context, query_cost);
   });
 }
 

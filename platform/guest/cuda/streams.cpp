@@ -9,7 +9,7 @@ void run_on_host(Call& call, const StreamPointer& stream, HostTasks::Work work) 
 }
 
 cudaError_t query(Call& call, const StreamPointer& stream) {
-  call.spend(stream->context, &Context::Properties::sync_call);
+  call.spend(stream->context, query_cost);
   const bool is_idle = stream->id == 0 ? stream->context.unfinished_work(true).empty() : end_of(stream).reached();
   call.check_for_faults();
   return is_idle ? cudaSuccess : cudaErrorNotReady;
@@ -23,7 +23,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* handle, unsigned flags, i
   return api(__func__, [&](Call& call) {
     require(handle != nullptr && flags <= cudaStreamNonBlocking);
     Context& context = call.context();
-    call.spend(context, &Context::Properties::launch_call);
+    call.spend(context, queue_cost);
     const StreamPointer stream = context.create_stream(flags, priority);
     *handle = reinterpret_cast<cudaStream_t>(stream.get());
     call.runtime.streams[*handle] = stream;
