@@ -118,10 +118,11 @@ class Backend {
   virtual ~Backend() = default;
 
   /// Makes `size` bytes of zeros appear. Ranges do not overlap, and memory that is never touched should cost little.
+  /// A back end may put off finding the memory, so a later transfer or launch may be the call that runs out of it.
   virtual void map(DeviceAddress address, Bytes size) = 0;
   virtual void unmap(DeviceAddress address) = 0;
 
-  // Each range lies within one mapping or variable.
+  // Each range is not empty, and lies within one mapping or variable.
   virtual void write(DeviceAddress to, std::span<const std::byte> bytes) = 0;
   virtual void read(DeviceAddress from, std::span<std::byte> bytes) = 0;
   virtual void copy(DeviceAddress to, DeviceAddress from, Bytes size) = 0;

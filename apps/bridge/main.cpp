@@ -25,7 +25,7 @@ using namespace bridge;
 /// This machine's card, or its cores. Only the parent has the socket, so no token is asked for.
 class LocalService : public Service {
  public:
-  explicit LocalService(bool use_card) : use_card_(use_card) {}
+  LocalService(bool use_card, std::span<std::byte> shared_memory) : use_card_(use_card), shared_memory_(shared_memory) {}
 
   protocol::Welcome greet(const protocol::Hello& /*hello*/) override {
     if (!use_card_) return {.backend = "cpu"};
@@ -33,12 +33,13 @@ class LocalService : public Service {
   }
 
   Backend& backend() override {
-    if (!backend_) backend_ = use_card_ ? make_cuda_backend(*driver_) : make_cpu_backend();
+    if (!backend_) backend_ = use_card_ ? make_cuda_backend(*driver_, shared_memory_) : make_cpu_backend();
     return *backend_;
   }
 
  private:
   bool use_card_;
+  std::span<std::byte> shared_memory_;
   std::optional<cuda::Driver> driver_;
   std::unique_ptr<Backend> backend_;
 };
@@ -57,7 +58,7 @@ class LocalService : public Service {
   const SharedMemory memory{FileDescriptor(worker_shared_memory)};
   Connection connection{FileDescriptor(::dup(worker_socket))};
   std::thread(end_with_parent, ::getppid()).detach();
-  LocalService service(use_card);
+  LocalService service(use_card, memory.bytes());
   serve(connection, service, memory.bytes());
   std::_Exit(0);  // the driver's exit handlers would wait for an endless kernel
 }

@@ -176,12 +176,13 @@ class CudaBackend : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cuda_backend(const Driver& driver) {
+std::unique_ptr<Backend> make_cuda_backend(const Driver& driver, std::span<std::byte> staging) {
   CardLock lock(driver.card_id());
   lock.lock();  // setting up is work for the card too; the back end lets go when it is ready
   Context context = nullptr;
   driver.check(driver.retain_context(&context, driver.device()), "make a context");
   driver.check(driver.set_context(context), "make a context");
+  driver.pin_on_host(staging.data(), staging.size(), 0);  // if this fails, copies are only slower
   return std::make_unique<CudaBackend>(driver, std::move(lock));
 }
 

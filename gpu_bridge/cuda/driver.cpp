@@ -41,6 +41,7 @@ Api open_library() {
   bind(api.unmap_memory, "cuMemUnmap");
   bind(api.set_access, "cuMemSetAccess");
   bind(api.allocate_on_host, "cuMemHostAlloc");
+  bind(api.pin_on_host, "cuMemHostRegister_v2");
   bind(api.copy_to_device, "cuMemcpyHtoD_v2");
   bind(api.copy_to_host, "cuMemcpyDtoH_v2");
   bind(api.copy_on_device, "cuMemcpyDtoD_v2");

@@ -65,7 +65,7 @@ struct MemoryAccess {
   int flags = 3;  ///< read and write
 };
 
-/// Each member is the function of that name in libcuda; driver.cpp has the list of their symbols.
+/// Functions of libcuda. driver.cpp gives NVIDIA's name for each.
 struct Api {
   Status (*init)(unsigned flags);
   Status (*error_name)(Status, const char**);
@@ -91,6 +91,7 @@ struct Api {
   Status (*unmap_memory)(Address, std::size_t size);
   Status (*set_access)(Address, std::size_t size, const MemoryAccess*, std::size_t count);
   Status (*allocate_on_host)(void**, std::size_t size, unsigned flags);
+  Status (*pin_on_host)(void*, std::size_t size, unsigned flags);
 
   Status (*copy_to_device)(Address, const void*, std::size_t);
   Status (*copy_to_host)(void*, Address, std::size_t);

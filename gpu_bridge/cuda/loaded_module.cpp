@@ -94,6 +94,11 @@ LoadedModule::LoadedModule(const Driver& driver, const ModuleImage& image, Modul
   }
 }
 
+Function LoadedModule::function(std::size_t kernel) const {
+  if (functions_[kernel] == nullptr) throw RequestError("the code that the driver chose for this card lacks the kernel");
+  return functions_[kernel];
+}
+
 void LoadedModule::initialize_variables() const {
   if (!has_ptx_) {
     for (const Mirror& mirror : mirrors_) copy(mirror.home, mirror.copy, mirror.size);

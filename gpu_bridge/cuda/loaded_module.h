@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,7 +20,7 @@ class LoadedModule {
   LoadedModule(const Driver& driver, const ModuleImage& image, ModuleDescription description);
 
   const ModuleDescription& description() const { return description_; }
-  Function function(std::size_t kernel) const { return functions_[kernel]; }
+  Function function(std::size_t kernel) const;
 
   /// Call it once, when the homes are mapped.
   void initialize_variables() const;
