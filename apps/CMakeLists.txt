@@ -1,3 +1,4 @@
+add_subdirectory(bridge)
 add_subdirectory(gpuvp)
 if(GPUVP_TESTS)
   add_subdirectory(benchmarks)

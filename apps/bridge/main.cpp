@@ -25,7 +25,8 @@ using namespace bridge;
 /// This machine's card, or its cores. Only the parent has the socket, so no token is asked for.
 class LocalService : public Service {
  public:
-  LocalService(bool use_card, std::span<std::byte> shared_memory) : use_card_(use_card), shared_memory_(shared_memory) {}
+  LocalService(bool use_card, std::span<std::byte> shared_memory)
+      : use_card_(use_card), shared_memory_(shared_memory) {}
 
   protocol::Welcome greet(const protocol::Hello& /*hello*/) override {
     if (!use_card_) return {.backend = "cpu"};

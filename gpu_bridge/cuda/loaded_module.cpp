@@ -95,7 +95,8 @@ LoadedModule::LoadedModule(const Driver& driver, const ModuleImage& image, Modul
 }
 
 Function LoadedModule::function(std::size_t kernel) const {
-  if (functions_[kernel] == nullptr) throw RequestError("the code that the driver chose for this card lacks the kernel");
+  if (functions_[kernel] == nullptr)
+    throw RequestError("the code that the driver chose for this card lacks the kernel");
   return functions_[kernel];
 }
 
