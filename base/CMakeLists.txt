@@ -1,3 +1,3 @@
 gpuvp_library(gpuvp_base
-  SOURCES choices.cpp files.cpp histogram.cpp json_writer.cpp random.cpp units.cpp utf8.cpp
+  SOURCES choices.cpp demangle.cpp files.cpp histogram.cpp json_writer.cpp random.cpp units.cpp utf8.cpp
   USES fmt::fmt Boost::headers PkgConfig::RapidJSON)

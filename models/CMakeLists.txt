@@ -1,2 +1,6 @@
 add_subdirectory(gpu)
 add_subdirectory(pcie)
+add_subdirectory(bus)
+add_subdirectory(cpu)
+add_subdirectory(interrupt)
+add_subdirectory(memory)

@@ -75,6 +75,8 @@ void GpuDevice::close_context(std::uint64_t page) {
 
 const GpuDescription& GpuDevice::description() const { return front_end_->description(); }
 
+bool GpuDevice::has_work() const { return front_end_->next_event() != never; }
+
 bool GpuDevice::interrupted() const { return front_end_->interrupted(); }
 
 GpuStatistics GpuDevice::finish() { return front_end_->finish(systemc_now()); }

@@ -41,6 +41,8 @@ class GpuDevice : public sc_core::sc_module {
   void close_context(std::uint64_t page);
 
   const GpuDescription& description() const;
+  /// Whether anything more will happen without a further register write.
+  bool has_work() const;
   /// True once a back end has thrown Interrupted. The device has then called sc_pause, and does nothing more.
   bool interrupted() const;
   /// The figures up to now. Call it once the simulation has ended: it also ends the timeline's unfinished spans.

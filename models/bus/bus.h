@@ -1,0 +1,45 @@
+#pragma once
+
+#include <tlm_utils/multi_passthrough_initiator_socket.h>
+#include <tlm_utils/multi_passthrough_target_socket.h>
+
+#include <cstdint>
+#include <systemc>
+#include <tlm>
+#include <vector>
+
+#include "base/units.h"
+
+namespace gpuvp::models {
+
+/// Routes any number of initiators to targets by address. A target sees addresses relative to its own start.
+class Bus : public sc_core::sc_module {
+ public:
+  tlm_utils::multi_passthrough_target_socket<Bus, 64> initiators{"initiators"};
+
+  /// `latency` is added to every transaction.
+  Bus(const sc_core::sc_module_name& name, Time latency);
+
+  /// Ranges that overlap are a wiring mistake, and fatal.
+  void map(tlm::tlm_target_socket<64>& target, std::uint64_t start, Bytes size);
+
+ private:
+  struct Route {
+    std::uint64_t first;
+    std::uint64_t last;
+  };
+
+  /// The index of the route that holds all of the range, or -1.
+  int find_route(std::uint64_t address, std::uint64_t length) const;
+
+  void transport(int initiator, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  unsigned transport_debug(int initiator, tlm::tlm_generic_payload& payload);
+  bool get_dmi(int initiator, tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi);
+  void invalidate_dmi(int target, sc_dt::uint64 first, sc_dt::uint64 last);
+
+  tlm_utils::multi_passthrough_initiator_socket<Bus, 64> targets_{"targets"};
+  std::vector<Route> routes_;  // in the order of binding, as targets_ is
+  sc_core::sc_time latency_;
+};
+
+}  // namespace gpuvp::models

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "models/cpu/page_table.h"
+#include "models/cpu/registers.h"
+
+namespace gpuvp::models {
+
+/// The generic timer counts nanoseconds.
+inline constexpr std::uint32_t timer_hertz = 1'000'000'000;
+
+/// What instructions need of the core that runs them. No call may wait or throw.
+class CoreServices {
+ public:
+  virtual ~CoreServices() = default;
+
+  /// A load or store at a virtual address. False abandons the instruction, leaving the registers as before it.
+  virtual bool access(Access access, std::uint64_t address, std::span<std::byte> data) = 0;
+  virtual std::optional<std::uint32_t> fetch(std::uint64_t address) = 0;
+  virtual std::uint64_t timer_count() const = 0;
+};
+
+enum class StopReason : std::uint8_t {
+  budget_spent,
+  system_call,          ///< the program counter is past the SVC; for the reasons below, it is at the instruction
+  access_refused,       ///< CoreServices::access said no
+  fetch_refused,        ///< CoreServices::fetch said no
+  unknown_instruction,  ///< undefined, or one that the engine leaves to its caller
+  breakpoint,
+};
+
+struct EngineStop {
+  StopReason reason = StopReason::budget_spent;
+  std::uint64_t instructions = 0;
+};
+
+/// Executes AArch64 user-mode code of one address space, for any of its threads on any core.
+class InstructionEngine {
+ public:
+  virtual ~InstructionEngine() = default;
+
+  /// Runs to the end of the basic block in which `budget` instructions are reached.
+  virtual EngineStop run(Registers& registers, CoreServices& core, std::uint64_t budget) = 0;
+  virtual EngineStop step(Registers& registers, CoreServices& core) = 0;
+  /// The instructions in this range have changed.
+  virtual void forget_code(std::uint64_t address, std::uint64_t size) = 0;
+};
+
+/// With the start of a HostWindow, loads and stores try there first. With null, all go to CoreServices::access.
+std::unique_ptr<InstructionEngine> make_dynarmic_engine(std::byte* host_window);
+
+}  // namespace gpuvp::models
