@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+
+namespace gpuvp::platform {
+
+/// Lets a tenant's run alone start from the files that the shared run started from, and change none of them.
+/// Its state is on disk, since each run has a process of its own. Paths are absolute, with no links in them.
+class FileHistory {
+ public:
+  /// Uses the real files, and keeps nothing.
+  FileHistory() = default;
+  /// Uses the real files, and keeps in `originals` what each was before its first change.
+  static FileHistory keeping(std::filesystem::path originals);
+  /// Sees the files as `originals` has them, and makes its changes in `scratch`.
+  static FileHistory rewound(std::filesystem::path originals, std::filesystem::path scratch);
+
+  /// Where the file is for this run. Nothing is there if it does not exist.
+  std::filesystem::path for_reading(const std::filesystem::path& path) const;
+  /// The same, for a file that is about to be created, written, renamed or removed.
+  std::filesystem::path for_changing(const std::filesystem::path& path) const;
+
+ private:
+  std::filesystem::path originals_;
+  std::filesystem::path scratch_;
+};
+
+}  // namespace gpuvp::platform

@@ -1,0 +1,121 @@
+#include "platform/os/files/file_system.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "platform/os/errno_error.h"
+
+namespace gpuvp::platform {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int most_links_in_a_path = 40;
+
+/// `path` without links, "." or "..". Unlike realpath's, its last parts need not exist.
+fs::path resolve(const fs::path& path, FileSystem::LastLink last_link) {
+  std::deque<fs::path> parts(path.begin(), path.end());
+  fs::path resolved;
+  for (int links = 0; !parts.empty();) {
+    const fs::path part = parts.front();
+    parts.pop_front();
+    if (part.empty() || part == ".") continue;
+    resolved = part == ".." ? resolved.parent_path() : resolved / part;
+    if (parts.empty() && last_link == FileSystem::LastLink::keep) break;
+    std::error_code not_a_link;
+    const fs::path target = fs::read_symlink(resolved, not_a_link);
+    if (not_a_link) continue;
+    if (++links > most_links_in_a_path) throw ErrnoError(ELOOP);
+    resolved = resolved.parent_path();
+    parts.insert(parts.begin(), target.begin(), target.end());
+  }
+  return resolved;
+}
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+/// Libraries look for these on their own, and do well without them.
+bool is_routine_probe(const fs::path& path) {
+  constexpr const char* places[] = {"/proc",   "/sys", "/etc/localtime", "/usr/share/zoneinfo", "/usr/share/locale",
+                                    "/usr/lib"};
+  return std::ranges::any_of(places, [&](const char* place) { return is_within(path, place); });
+}
+
+}  // namespace
+
+FileSystem::FileSystem(const FileAccess& access, std::function<void(const fs::path&)> on_refusal)
+    : current_folder_(resolve(fs::absolute(access.working_folder), LastLink::follow)),
+      roots_{current_folder_},
+      history_(access.history),
+      on_refusal_(std::move(on_refusal)) {
+  for (const fs::path& path : access.further_paths) roots_.push_back(resolve(fs::absolute(path), LastLink::follow));
+}
+
+void FileSystem::add_special(const fs::path& path, std::function<std::shared_ptr<OpenFile>()> open) {
+  special_[path] = std::move(open);
+}
+
+bool FileSystem::in_reach(const fs::path& resolved) const {
+  // These describe the simulator's own process and host, so they stay hidden even from a program that works in "/".
+  if (is_within(resolved, "/proc") || is_within(resolved, "/sys")) return false;
+  return std::ranges::any_of(roots_, [&](const fs::path& root) { return is_within(resolved, root); });
+}
+
+fs::path FileSystem::resolve_in_reach(const fs::path& path, LastLink last_link) {
+  fs::path resolved = is_within(path.lexically_normal(), "/proc") ? path.lexically_normal() : resolve(path, last_link);
+  if (in_reach(resolved)) return resolved;
+  if (is_routine_probe(path.lexically_normal())) throw ErrnoError(ENOENT);
+  on_refusal_(resolved);
+  throw ErrnoError(EACCES);
+}
+
+fs::path FileSystem::for_reading(const fs::path& path, LastLink last_link) {
+  // realpath and mkdir -p look at each folder on the way to a root. `open` still refuses those folders.
+  const fs::path resolved = resolve(path, last_link);
+  const auto leads_to = [&](const fs::path& root) { return root != resolved && is_within(root, resolved); };
+  return std::ranges::any_of(roots_, leads_to) ? resolved : history_.for_reading(resolve_in_reach(path, last_link));
+}
+
+fs::path FileSystem::for_changing(const fs::path& path, LastLink last_link) {
+  const fs::path resolved = resolve_in_reach(path, last_link);
+  if (std::error_code ignored; !fs::exists(history_.for_reading(resolved.parent_path()), ignored))
+    throw ErrnoError(ENOENT);
+  return history_.for_changing(resolved);
+}
+
+void FileSystem::change_folder(const fs::path& path) {
+  const fs::path resolved = resolve_in_reach(path, LastLink::follow);
+  if (!S_ISDIR(status(resolved, LastLink::follow).st_mode)) throw ErrnoError(ENOTDIR);
+  current_folder_ = resolved;
+}
+
+std::shared_ptr<OpenFile> FileSystem::open(const fs::path& path, int flags, unsigned mode) {
+  if (const auto special = special_.find(path.lexically_normal()); special != special_.end()) return special->second();
+
+  const LastLink last_link = (flags & (O_NOFOLLOW | O_EXCL)) != 0 ? LastLink::keep : LastLink::follow;
+  const fs::path resolved = resolve_in_reach(path, last_link);
+  const bool changes = (flags & O_ACCMODE) != O_RDONLY || (flags & (O_CREAT | O_TRUNC)) != 0;
+  const fs::path on_host = changes ? for_changing(resolved, last_link) : history_.for_reading(resolved);
+  FileDescriptor descriptor(checked(::open(on_host.c_str(), flags | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY, mode & 0777)));
+
+  struct stat opened {};
+  checked(::fstat(descriptor.get(), &opened));
+  const std::shared_ptr<OpenFile> file = S_ISDIR(opened.st_mode) ? std::make_shared<Directory>(std::move(descriptor))
+                                                                 : std::make_shared<HostFile>(std::move(descriptor));
+  file->path = resolved;
+  return file;
+}
+
+struct stat FileSystem::status(const fs::path& path, LastLink last_link) {
+  if (const auto special = special_.find(path.lexically_normal()); special != special_.end())
+    return special->second()->status();
+  struct stat result {};
+  checked(::lstat(for_reading(path, last_link).c_str(), &result));
+  return result;
+}
+
+}  // namespace gpuvp::platform

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "models/cpu/registers.h"
+#include "platform/os/clock.h"
+#include "platform/os/process/signals.h"
+#include "platform/os/task.h"
+
+namespace gpuvp::platform {
+
+class Process;
+
+/// One thread of a program.
+class Thread : public Task {
+ public:
+  /// What a system call sleeps for.
+  struct Sleep {
+    std::optional<std::uint64_t> futex;
+    Time deadline = never;
+    std::int64_t result_at_deadline = 0;
+    /// Called when the sleep ends, for whatever reason.
+    std::function<void()> on_end;
+  };
+
+  Thread(Process& process, int id, const models::Registers& start, CoreMask affinity);
+
+  void run(models::Cpu& cpu, Time slice_end) override;
+
+  Process& process() const { return process_; }
+  int id() const { return id_; }
+  /// From 1, in order of creation. Messages use it.
+  int number() const;
+
+  /// Blocks the thread in the system call that it is making.
+  void sleep(Sleep sleep);
+  /// Ends the sleep, with this as the system call's result.
+  void wake(std::int64_t result);
+  const std::optional<Sleep>& sleeping() const { return sleep_; }
+  void end();
+
+  models::Registers registers;
+  ThreadSignals signals;
+  std::uint64_t cleared_at_exit = 0;  ///< the address of the word that pthread_join waits on
+  std::string name;
+  std::string gpu_call;  ///< while it waits for a GPU: the call that it is in
+
+ private:
+  void handle(const models::Trap& trap, models::Cpu& cpu);
+  void leave_sleep();
+
+  Process& process_;
+  const int id_;
+  std::optional<Sleep> sleep_;
+  Clock::Timer sleep_timer_{};
+};
+
+}  // namespace gpuvp::platform

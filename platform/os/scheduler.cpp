@@ -1,0 +1,258 @@
+#include "platform/os/scheduler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace gpuvp::platform {
+namespace {
+
+/// How far ahead of the others a task that slept may start.
+constexpr Time sleeper_credit = Scheduler::time_slice;
+/// A task that wakes preempts one that has run at least this much longer.
+constexpr Time preemption_margin = 1ms;
+
+}  // namespace
+
+Scheduler::Scheduler(unsigned cores, const Clock& clock, EventSink& events, std::function<void(unsigned)> wake_core)
+    : clock_(clock), events_(events), wake_core_(std::move(wake_core)), cores_(cores) {
+  for (unsigned index = 0; index < cores; ++index)
+    cores_[index].track = events.track("CPU", fmt::format("core {}", index));
+}
+
+Scheduler::Turn Scheduler::next_turn(unsigned index) {
+  Core& core = cores_[index];
+  charge(core);
+  reschedule(index);
+  if (!core.task) return {};
+
+  const Task& task = *core.task;
+  const bool polling = task.spin_ != Task::Spin::no;
+  if (polling != core.polling) end_span(core);
+  core.polling = polling;
+  core.passive = polling || task.work_left_ > Time{};
+  if (!core.passive) return {core.task, core.slice_end};
+  const Time done = polling ? never : later_by(clock_.now(), task.work_left_);
+  const Task* rival = best_ready(index);
+  return {nullptr, rival != nullptr && rival->spin_ != Task::Spin::yielding ? std::min(done, core.slice_end) : done};
+}
+
+void Scheduler::reschedule(unsigned index) {
+  Core& core = cores_[index];
+  std::shared_ptr<Task> displaced;
+  if (core.task) {
+    const Task* rival = best_ready(index);
+    if (core.task->state_ != Task::State::running) {
+      std::shared_ptr<Task> task = vacate(core);
+      if (!task->ended()) blocked_.emplace(task.get(), task);
+    } else if (!may_use(*core.task, index) || (rival != nullptr && should_give_way(index, *rival))) {
+      displaced = vacate(core);
+    } else {
+      core.task->yields_ = false;
+      if (clock_.now() >= core.slice_end) core.slice_end = clock_.now() + time_slice;
+    }
+  }
+  if (Task* next = core.task ? nullptr : best_ready(index)) {
+    charge_waiting(*next, core);
+    occupy(index, take_ready(*next));
+  }
+  if (displaced) make_ready(std::move(displaced));
+}
+
+bool Scheduler::should_give_way(unsigned index, const Task& rival) const {
+  const Core& core = cores_[index];
+  if (rival.spin_ == Task::Spin::yielding) return false;
+  if (core.task->yields_ || core.task->spin_ == Task::Spin::yielding) return true;
+  return clock_.now() >= core.slice_end && rival.virtual_time_ <= core.task->virtual_time_;
+}
+
+Task* Scheduler::best_ready(unsigned core) const {
+  const auto rank = [](const Task& task) { return std::pair(task.spin_ == Task::Spin::yielding, task.virtual_time_); };
+  Task* best = nullptr;
+  for (const std::shared_ptr<Task>& task : ready_) {
+    if (may_use(*task, core) && (best == nullptr || rank(*task) < rank(*best))) best = task.get();
+  }
+  return best;
+}
+
+std::shared_ptr<Task> Scheduler::take_ready(Task& task) {
+  const auto place = std::ranges::find(ready_, &task, &std::shared_ptr<Task>::get);
+  std::shared_ptr<Task> taken = std::move(*place);
+  ready_.erase(place);
+  return taken;
+}
+
+void Scheduler::occupy(unsigned index, std::shared_ptr<Task> task) {
+  Core& core = cores_[index];
+  task->state_ = Task::State::running;
+  task->yields_ = false;
+  if (task->last_core_ != index || core.previous_task != task.get()) task->work_left_ += switch_cost;
+  task->last_core_ = index;
+  core.task = std::move(task);
+  core.passive = core.polling = false;
+  core.charged_until = core.span_start = clock_.now();
+  core.slice_end = clock_.now() + time_slice;
+}
+
+std::shared_ptr<Task> Scheduler::vacate(Core& core) {
+  end_span(core);
+  core.previous_task = core.task.get();
+  core.previous_usage = &core.task->usage_;
+  return std::exchange(core.task, nullptr);
+}
+
+void Scheduler::make_ready(std::shared_ptr<Task> task) {
+  const auto is_free = [&](unsigned index) { return may_use(*task, index) && !cores_[index].task; };
+  unsigned index = 0;
+  if (task->last_core_ && is_free(*task->last_core_)) index = *task->last_core_;
+  while (index < cores_.size() && !is_free(index)) ++index;
+  if (index < cores_.size()) {
+    occupy(index, std::move(task));
+    wake_core_(index);
+    return;
+  }
+  task->state_ = Task::State::ready;
+  task->ready_since_ = clock_.now();
+  wake_passive_cores(*ready_.emplace_back(std::move(task)));
+}
+
+/// A passive core with no rival has set no timer for the end of its slice.
+void Scheduler::wake_passive_cores(const Task& task) {
+  for (unsigned index = 0; index < cores_.size(); ++index) {
+    if (may_use(task, index) && cores_[index].passive) wake_core_(index);
+  }
+}
+
+void Scheduler::preempt_for(const Task& task) {
+  Core* victim = nullptr;
+  Time longest = task.virtual_time_ + preemption_margin;
+  for (unsigned index = 0; index < cores_.size(); ++index) {
+    Core& core = cores_[index];
+    if (!may_use(task, index) || core.slice_end <= clock_.now()) continue;
+    charge(core);
+    if (core.task->virtual_time_ > longest) {
+      longest = core.task->virtual_time_;
+      victim = &core;
+    }
+  }
+  if (victim != nullptr) victim->slice_end = clock_.now();
+}
+
+void Scheduler::charge(Core& core) {
+  const Time elapsed = clock_.now() - std::exchange(core.charged_until, clock_.now());
+  if (!core.task) return;
+  Task& task = *core.task;
+  task.time_on_core_ += elapsed;
+  task.virtual_time_ += elapsed;
+  task.usage_.running += elapsed;
+  if (core.polling) task.usage_.polling += elapsed;
+  if (core.passive) task.work_left_ -= std::min(elapsed, task.work_left_);
+
+  Time least = task.virtual_time_;
+  for (const std::shared_ptr<Task>& waiting : ready_) {
+    if (waiting->spin_ != Task::Spin::yielding) least = std::min(least, waiting->virtual_time_);
+  }
+  virtual_now_ = std::max(virtual_now_, least);
+}
+
+void Scheduler::charge_waiting(Task& task, const Core& core) {
+  const Time waited = clock_.now() - std::exchange(task.ready_since_, clock_.now());
+  if (waited == Time{}) return;
+  task.usage_.waiting += waited;
+  const CoreUsage* ahead = core.task ? &core.task->usage_ : core.previous_usage;
+  task.usage_.waiting_behind[ahead->tenant] += waited;
+}
+
+void Scheduler::end_span(Core& core) {
+  const Time start = std::exchange(core.span_start, clock_.now());
+  if (start == clock_.now()) return;
+  events_.span(core.track, core.polling ? core.task->name_ + " (polling)" : core.task->name_, start, clock_.now(), {});
+}
+
+Scheduler::Core* Scheduler::core_of(const Task& task) {
+  return task.last_core_ && cores_[*task.last_core_].task.get() == &task ? &cores_[*task.last_core_] : nullptr;
+}
+
+void Scheduler::start(std::shared_ptr<Task> task) {
+  task->virtual_time_ = virtual_now_;
+  make_ready(std::move(task));
+}
+
+void Scheduler::end(Task& task) {
+  const Task::State before = std::exchange(task.state_, Task::State::ended);
+  if (core_of(task) != nullptr) {
+    wake_core_(*task.last_core_);
+  } else if (before == Task::State::ready) {
+    charge_waiting(task, cores_[std::countr_zero(task.affinity_)]);
+    take_ready(task);
+  } else {
+    blocked_.erase(&task);
+  }
+}
+
+void Scheduler::wake(Task& task) {
+  if (task.ended()) return;
+  const bool was_yielding = std::exchange(task.spin_, Task::Spin::no) == Task::Spin::yielding;
+  if (core_of(task) != nullptr) {
+    task.state_ = Task::State::running;
+    wake_core_(*task.last_core_);
+    return;
+  }
+  if (task.state_ == Task::State::ready && !was_yielding) return;
+  task.virtual_time_ = std::max(task.virtual_time_, virtual_now_ - sleeper_credit);
+  if (was_yielding) {
+    wake_passive_cores(task);
+  } else {
+    make_ready(std::move(blocked_.extract(&task).mapped()));
+  }
+  if (task.state_ == Task::State::ready) preempt_for(task);
+}
+
+void Scheduler::work(Task& task, Time time) {
+  if (Core* core = core_of(task); core != nullptr && core->passive) charge(*core);
+  task.work_left_ = later_by(task.work_left_, time);
+}
+
+void Scheduler::set_affinity(Task& task, CoreMask cores) {
+  const Core& awaited = cores_[std::countr_zero(std::exchange(task.affinity_, cores))];
+  if (core_of(task) != nullptr) {
+    wake_core_(*task.last_core_);
+  } else if (task.state_ == Task::State::ready) {
+    charge_waiting(task, awaited);
+    make_ready(take_ready(task));
+  }
+}
+
+void Scheduler::block(Task& task) {
+  if (!task.ended()) task.state_ = Task::State::blocked;
+}
+
+void Scheduler::spin(Task& task, bool yielding) { task.spin_ = yielding ? Task::Spin::yielding : Task::Spin::holding; }
+
+void Scheduler::yield(Task& task) { task.yields_ = true; }
+
+Time Scheduler::time_on_core(const Task& task) const {
+  const bool on_core = task.last_core_ && cores_[*task.last_core_].task.get() == &task;
+  return task.time_on_core_ + (on_core ? clock_.now() - cores_[*task.last_core_].charged_until : Time{});
+}
+
+bool Scheduler::has_work() const {
+  const auto can_go_on = [](const std::shared_ptr<Task>& task) { return task && task->spin_ == Task::Spin::no; };
+  return std::ranges::any_of(ready_, can_go_on) || std::ranges::any_of(cores_, can_go_on, &Core::task);
+}
+
+void Scheduler::update_accounts() {
+  for (Core& core : cores_) charge(core);
+}
+
+void Scheduler::finish() {
+  update_accounts();
+  for (Core& core : cores_) {
+    if (core.task) end_span(core);
+  }
+  for (const std::shared_ptr<Task>& task : ready_) charge_waiting(*task, cores_[std::countr_zero(task->affinity_)]);
+}
+
+}  // namespace gpuvp::platform
