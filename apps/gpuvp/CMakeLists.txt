@@ -3,8 +3,12 @@ gpuvp_program(gpuvp
     cc.cpp
     inspect.cpp
     main.cpp
+    run.cpp
+    stop_request.cpp
   USES
     CLI11::CLI11
+    gpuvp_machine
+    gpuvp_scenario
     gpuvp_toolchain
     gpuvp_trace_readers
     gpuvp_base)

@@ -9,6 +9,21 @@
 namespace gpuvp::apps {
 namespace {
 
+CLI::App* add_run(CLI::App& app, RunOptions& options) {
+  CLI::App* command = app.add_subcommand("run", "Simulate a scenario, or one program");
+  command->add_option("FILE", options.file, "A scenario (.yaml), a source file (.cu, .cpp, .c) or a built program")
+      ->required();
+  command->add_option("--backend", options.backend, "What runs the kernels: auto (the default), cpu or cuda");
+  command->add_option("--set", options.overrides, "Override a scenario key")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command->add_option("--out", options.out, "The results folder (default: gpuvp-results)")->type_name("DIR");
+  command->add_option("--timeout", options.timeout, "Fail the run after this much wall-clock time, such as 60s")
+      ->type_name("TIME");
+  command->footer("Examples:\n  gpuvp run saxpy.cu -- 1000000\n  gpuvp run shared.yaml --set gpu.sharing=mps");
+  return command;
+}
+
 int dispatch(std::vector<std::string> arguments) {
   // A compiler's arguments are not for CLI11 to judge.
   if (!arguments.empty() && arguments.front() == "cc") return cc({arguments.begin() + 1, arguments.end()});
@@ -16,7 +31,10 @@ int dispatch(std::vector<std::string> arguments) {
   CLI::App app("A virtual platform for GPU servers.", "gpuvp");
   app.set_version_flag("--version", "gpuvp " GPUVP_VERSION);
   app.require_subcommand(1);
-  app.add_subcommand("cc", "Builds a program for the simulated cores; takes nvcc's and g++'s arguments");
+
+  RunOptions run_options;
+  const CLI::App* run_command = add_run(app, run_options);
+  app.add_subcommand("cc", "Build a program for the simulated cores; takes nvcc's and g++'s arguments");
 
   InspectOptions inspect_options;
   CLI::App* inspect_command = app.add_subcommand("inspect", "Show what a trace holds, and what in it cannot be used");
@@ -24,14 +42,20 @@ int dispatch(std::vector<std::string> arguments) {
       ->required();
   inspect_command->add_flag("--json", inspect_options.json, "Print JSON");
 
+  // Nor are a program's.
+  if (const auto mark = std::ranges::find(arguments, "--"); mark != arguments.end() && arguments.front() == "run") {
+    run_options.program_arguments.assign(mark + 1, arguments.end());
+    arguments.erase(mark, arguments.end());
+  }
+
   try {
     std::ranges::reverse(arguments);
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? exit_success : exit_bad_input;
   }
-  if (inspect_command->parsed()) return inspect(inspect_options);
-  return exit_success;
+  if (run_command->parsed()) return run(run_options);
+  return inspect_command->parsed() ? inspect(inspect_options) : exit_bad_input;
 }
 
 int report(const std::exception& error, ExitCode code) {

@@ -4,3 +4,7 @@ target_compile_definitions(test_support PRIVATE
 
 add_library(test_systemc_main OBJECT systemc_main.cpp)
 target_link_libraries(test_systemc_main PUBLIC GTest::gtest PkgConfig::SystemC)
+
+# For tests that run the gpuvp command.
+gpuvp_library(test_workspace SOURCES json.cpp workspace.cpp USES test_support PkgConfig::RapidJSON)
+target_compile_definitions(test_workspace PRIVATE GPUVP_HAS_CUDA_TOOLKIT=$<BOOL:${CUDAToolkit_FOUND}>)

@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "apps/gpuvp/commands.h"
+#include "apps/gpuvp/stop_request.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "platform/machine/simulate.h"
+#include "platform/results/results_folder.h"
+#include "platform/results/summary.h"
+
+namespace gpuvp::apps {
+namespace {
+
+using platform::Results;
+using platform::TenantResult;
+using platform::TenantStatus;
+
+constexpr std::string_view summary_file = "summary.json";
+constexpr std::string_view clear_line = "\r\x1b[K";
+/// Shells report death by a signal as this plus its number.
+constexpr int exit_by_signal = 128;
+
+bool is_scenario(const std::filesystem::path& file) {
+  std::string extension = file.extension();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension == ".yaml" || extension == ".yml";
+}
+
+template <class Parse>
+auto parse_option(std::string_view name, const std::string& text, Parse parse) {
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+platform::Scenario scenario_of(const RunOptions& options) {
+  if (!is_scenario(options.file))
+    return platform::program_scenario(options.file, options.program_arguments, options.overrides);
+  if (!options.program_arguments.empty()) {
+    throw InputError(fmt::format("{}: a scenario takes no arguments. Give them as a tenant's `args`", options.file));
+  }
+  return platform::read_scenario(options.file, options.overrides);
+}
+
+std::function<void(Time)> progress_line() {
+  using WallClock = std::chrono::steady_clock;
+  return [next = WallClock::now() + 500ms](Time simulated) mutable {
+    if (WallClock::now() < next) return;
+    next = WallClock::now() + 200ms;
+    fmt::print(stderr, "{}simulated {}", clear_line, to_text(simulated));
+  };
+}
+
+void fail_unfinished(Results& results, const std::string& cause) {
+  for (TenantResult& tenant : results.tenants) {
+    if (tenant.status != TenantStatus::stopped) continue;
+    tenant.status = TenantStatus::failed;
+    tenant.cause = cause;
+    tenant.slowdown.reset();
+  }
+}
+
+bool has_incident(const TenantResult& tenant, platform::Incident::Kind kind) {
+  return tenant.process && tenant.process->incident && tenant.process->incident->kind == kind;
+}
+
+int scenario_exit_code(const Results& results) {
+  const auto lost_backend = [](const TenantResult& tenant) {
+    return has_incident(tenant, platform::Incident::Kind::backend_lost);
+  };
+  if (std::ranges::any_of(results.tenants, lost_backend)) return exit_unavailable;
+  return std::ranges::count(results.tenants, TenantStatus::failed, &TenantResult::status) > 0 ? exit_failed
+                                                                                              : exit_success;
+}
+
+int program_exit_code(const TenantResult& tenant) {
+  if (!tenant.process) return tenant.status == TenantStatus::failed ? exit_not_the_program : exit_success;
+  if (tenant.process->signal) return exit_by_signal + *tenant.process->signal;
+  const int code = tenant.process->exit_code.value_or(exit_not_the_program);
+  // Success would hide that gpuvp did not do all that the program asked.
+  return code == 0 && has_incident(tenant, platform::Incident::Kind::beyond_the_platform) ? exit_not_the_program : code;
+}
+
+void report(const Results& results, std::FILE* table, const std::string& folder) {
+  for (const std::string& notice : results.notices) fmt::print(stderr, "gpuvp: notice: {}\n", notice);
+  for (const TenantResult& tenant : results.tenants) {
+    if (tenant.status == TenantStatus::failed)
+      fmt::print(stderr, "gpuvp: tenant \"{}\" failed: {}\n", tenant.name, tenant.cause);
+  }
+  fmt::print(table, "{}Simulated {}{}. The results are in {}\n", platform::summary_table(results),
+             to_text(results.simulated), results.cut_short ? " before the run was stopped" : "", folder);
+}
+
+int run_file(const RunOptions& options) {
+  const bool one_program = !is_scenario(options.file);
+  const bridge::BackendRequest request = parse_option("--backend", options.backend, bridge::parse_backend);
+  const auto timeout =
+      options.timeout ? std::optional(parse_option("--timeout", *options.timeout, parse_time)) : std::nullopt;
+  platform::RunPlan plan{.scenario = scenario_of(options), .passes_streams = one_program};
+  plan.programs = platform::prepare_programs(plan.scenario);
+  // Traces bring their own kernel times, and need no card.
+  plan.backend = bridge::resolve_backend(
+      plan.programs.empty() && request == bridge::BackendRequest::automatic ? bridge::BackendRequest::cpu : request);
+  if (request == bridge::BackendRequest::automatic && !plan.programs.empty()) {
+    fmt::print(stderr, "gpuvp: back end: {}\n", plan.backend.description());
+  }
+
+  const StopRequest stop(timeout);
+  std::vector<std::string> files = platform::output_files(plan.scenario);
+  files.emplace_back(summary_file);
+  const platform::ResultsFolder folder(options.out, files);
+  plan.output_folder = folder.drafts();
+  plan.stop = stop.flag();
+  const bool shows_progress = !one_program && ::isatty(STDERR_FILENO) != 0;
+  if (shows_progress) plan.on_progress = progress_line();
+
+  Results results = platform::simulate(std::move(plan));
+  if (shows_progress) fmt::print(stderr, "{}", clear_line);
+  const bool timed_out = results.cut_short && stop.timed_out();
+  if (timed_out) fail_unfinished(results, fmt::format("the run reached its --timeout of {}", to_text(*timeout)));
+  replace_file(folder.drafts() / summary_file, platform::summary_json(results));
+  folder.publish();
+  report(results, one_program ? stderr : stdout, options.out);
+
+  if (timed_out) return one_program ? exit_not_the_program : exit_failed;
+  if (results.cut_short) return exit_by_signal + stop.signal();
+  return one_program ? program_exit_code(results.tenants.front()) : scenario_exit_code(results);
+}
+
+}  // namespace
+
+int run(const RunOptions& options) {
+  if (is_scenario(options.file)) return run_file(options);
+  try {
+    return run_file(options);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "gpuvp: {}\n", error.what());
+    return exit_not_the_program;
+  }
+}
+
+}  // namespace gpuvp::apps

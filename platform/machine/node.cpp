@@ -1,0 +1,136 @@
+#include "platform/machine/node.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "models/bus/bus.h"
+#include "models/cpu/core.h"
+#include "models/gpu/device/gpu_device.h"
+#include "models/interrupt/abi.h"
+#include "models/interrupt/interrupt_controller.h"
+#include "models/memory/memory.h"
+#include "models/pcie/pcie_link.h"
+#include "models/tlm/systemc_time.h"
+#include "platform/machine/systemc_clock.h"
+
+/// SystemC's library refers to this, for programs that leave main() to it.
+[[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return 0; }
+
+namespace gpuvp::platform {
+namespace {
+
+// The bus's address map. Memory starts at 0, and is sparse.
+constexpr Bytes memory_size = 1024_GiB;
+constexpr std::uint64_t interrupt_controller_address = 0x200'0000'0000;
+constexpr std::uint64_t gpu_address(std::size_t gpu) { return 0x201'0000'0000 + gpu * abi::register_window_size; }
+
+/// There are no caches, so the cores' one cycle per instruction stands for the whole memory system.
+constexpr Time ideal_latency{};
+
+/// Between stretches the caller looks for Ctrl-C and for the end. They are the same in every run.
+constexpr Time stretch = 200us;
+
+struct Gpu {
+  Gpu(std::size_t index, const GpuSpec& spec, EventSink& events)
+      : link(fmt::format("pcie_{}", index).c_str(), {spec.description.pcie_latency, spec.description.pinned_to_device}),
+        device(fmt::format("gpu_{}", index).c_str(), spec.description, spec.sharing, events,
+               fmt::format("GPU {}", index)) {
+    link.to_device.bind(device.registers);
+    device.dma.bind(link.from_device);
+    device.interrupt.bind(interrupt);
+  }
+
+  models::PcieLink link;
+  models::GpuDevice device;
+  sc_core::sc_signal<bool> interrupt;
+};
+
+}  // namespace
+
+class Node::Module : public sc_core::sc_module {
+ public:
+  Module(const sc_core::sc_module_name& name, const CpuSpec& cpu, std::span<const GpuSpec> gpu_specs, EventSink& events)
+      : sc_module(name),
+        interrupts("interrupts", gpu_specs.size(), cpu.cores),
+        core_interrupts("core_interrupts", cpu.cores) {
+    bus.map(memory.socket, 0, memory_size);
+    bus.map(interrupts.socket, interrupt_controller_address, {interrupt_abi::register_space});
+    Hardware hardware{cpu.cores, cpu.clock, memory.storage(), interrupt_controller_address};
+    for (const GpuSpec& spec : gpu_specs) hardware.gpus.push_back(add_gpu(spec, events));
+    for (unsigned index = 0; index < cpu.cores; ++index) add_core({index, cpu.clock, cpu.quantum, cpu.dmi});
+    os.emplace(std::move(hardware), clock, events);
+    memory.observe_writes([this](std::uint64_t address, std::uint64_t size, Time delay) {
+      os->gpu_driver().memory_written(address, size, delay);
+    });
+  }
+
+  SystemcClock clock{"clock"};
+  models::Bus bus{"bus", ideal_latency};
+  models::Memory memory{"memory", memory_size, ideal_latency};
+  models::InterruptController interrupts;
+  sc_core::sc_vector<sc_core::sc_signal<bool>> core_interrupts;
+  std::deque<Gpu> gpus;
+  std::deque<models::Core> cores;
+  std::optional<OperatingSystem> os;
+
+ private:
+  GpuPort add_gpu(const GpuSpec& spec, EventSink& events) {
+    const std::size_t index = gpus.size();
+    Gpu& gpu = gpus.emplace_back(index, spec, events);
+    bus.map(gpu.link.from_host, gpu_address(index), {abi::register_window_size});
+    gpu.link.to_host.bind(bus.initiators);
+    interrupts.lines[index].bind(gpu.interrupt);
+    return {gpu_address(index), std::bind_front(&models::GpuDevice::open_context, &gpu.device),
+            std::bind_front(&models::GpuDevice::close_context, &gpu.device)};
+  }
+
+  void add_core(const models::CoreConfig& config) {
+    models::Core& core = cores.emplace_back(fmt::format("core_{}", config.index).c_str(), config,
+                                            [this](models::Cpu& cpu) { os->run_core(cpu); });
+    core.socket.bind(bus.initiators);
+    core.interrupt.bind(core_interrupts[config.index]);
+    interrupts.cores[config.index].bind(core_interrupts[config.index]);
+  }
+};
+
+Node::Node(const CpuSpec& cpu, std::span<const GpuSpec> gpus, EventSink& events) {
+  // Standard output belongs to the simulated program.
+  ::setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
+  sc_core::sc_report_handler::set_actions(sc_core::SC_INFO, sc_core::SC_DO_NOTHING);
+  sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_THROW);
+  module_ = std::make_unique<Module>("node", cpu, gpus, events);
+  sc_core::sc_start(sc_core::SC_ZERO_TIME);
+}
+
+Node::~Node() = default;
+
+OperatingSystem& Node::os() { return *module_->os; }
+
+Time Node::now() const { return models::systemc_now(); }
+
+void Node::advance(Time end) {
+  const auto idle = std::min<std::uint64_t>(sc_core::sc_time_to_pending_activity().value(), never.count());
+  const Time span = std::min(end - now(), later_by(Time{static_cast<Time::rep>(idle)}, stretch));
+  sc_core::sc_start(models::to_systemc(span));
+}
+
+bool Node::is_stuck() const {
+  if (!sc_core::sc_pending_activity()) return true;
+  // Tasks that spin on one core still take turns.
+  const auto is_active = [](const Gpu& gpu) { return gpu.device.has_work() || gpu.interrupt.read(); };
+  return !module_->clock.has_timers() && !module_->os->scheduler().has_work() &&
+         std::ranges::none_of(module_->gpus, is_active);
+}
+
+void Node::pause() { sc_core::sc_pause(); }
+
+std::vector<models::GpuStatistics> Node::finish() {
+  os().scheduler().finish();
+  std::vector<models::GpuStatistics> statistics;
+  for (Gpu& gpu : module_->gpus) statistics.push_back(gpu.device.finish());
+  return statistics;
+}
+
+}  // namespace gpuvp::platform

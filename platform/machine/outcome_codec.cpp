@@ -1,0 +1,59 @@
+#include "platform/machine/outcome_codec.h"
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/chrono.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/vector.hpp>
+
+#include <sstream>
+
+// A structured binding must name every field, so one that is added to a type and not here fails to compile.
+#define SERIALIZE(Type, ...)                                            \
+  template <class Archive>                                              \
+  void serialize(Archive& archive, std::type_identity_t<Type>& value) { \
+    auto& [__VA_ARGS__] = value;                                        \
+    archive(__VA_ARGS__);                                               \
+  }
+
+namespace gpuvp {
+SERIALIZE(Bytes, count)
+}
+
+namespace gpuvp::models {
+SERIALIZE(ContextStatistics, tenant, kernels, kernels_by_source, kernel_time_alone, copies, copied, open, running,
+          copying, waiting, launching, idle, waiting_by_cause, waiting_behind)
+SERIALIZE(GpuStatistics, elapsed, busy, switching, idle, switches, utilization, sm_occupancy, fairness, contexts)
+}  // namespace gpuvp::models
+
+namespace gpuvp::platform {
+
+SERIALIZE(Incident, kind, text)
+SERIALIZE(ProcessEnd, exit_code, signal, incident)
+SERIALIZE(CoreUsage, tenant, running, polling, waiting, waiting_behind)
+SERIALIZE(KernelResult, name, launches, time_alone, source)
+SERIALIZE(Progress, instructions, kernels, reached)
+SERIALIZE(TenantResult, name, gpus, status, cause, process, start, finish, progress, slowdown, cores, gpu, kernels)
+SERIALIZE(GpuResult, model, sharing, statistics)
+SERIALIZE(Results, backend, card, seed, simulated, cut_short, tenants, gpus, notices)
+SERIALIZE(RunOutcome, results, measured_times)
+
+std::string encode(const RunOutcome& outcome) {
+  std::ostringstream bytes;
+  cereal::BinaryOutputArchive archive(bytes);
+  archive(outcome);
+  return std::move(bytes).str();
+}
+
+RunOutcome decode(const std::string& bytes) {
+  std::istringstream stream(bytes);
+  cereal::BinaryInputArchive archive(stream);
+  RunOutcome outcome;
+  archive(outcome);
+  return outcome;
+}
+
+}  // namespace gpuvp::platform

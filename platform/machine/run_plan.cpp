@@ -1,0 +1,109 @@
+#include "platform/machine/run_plan.h"
+
+#include <algorithm>
+
+#include "platform/machine/node.h"
+#include "platform/machine/tenant.h"
+#include "platform/results/timeline.h"
+
+namespace gpuvp::platform {
+namespace {
+
+void add_to(models::ContextStatistics& sum, const models::ContextStatistics& part) {
+  using models::ContextStatistics;
+  for (Time ContextStatistics::*time :
+       {&ContextStatistics::kernel_time_alone, &ContextStatistics::open, &ContextStatistics::running,
+        &ContextStatistics::copying, &ContextStatistics::waiting, &ContextStatistics::launching,
+        &ContextStatistics::idle}) {
+    sum.*time += part.*time;
+  }
+  sum.kernels += part.kernels;
+  sum.copies += part.copies;
+  sum.copied += part.copied;
+  for (std::size_t cause = 0; cause < sum.waiting_by_cause.size(); ++cause)
+    sum.waiting_by_cause[cause] += part.waiting_by_cause[cause];
+  for (const auto& [tenant, time] : part.waiting_behind) sum.waiting_behind[tenant] += time;
+}
+
+class Run {
+ public:
+  Run(const RunPlan& plan, EventSink& events) : plan_(plan), node_(plan.scenario.cpu, plan.scenario.gpus, events) {
+    for (const TenantSpec& spec : plan.scenario.tenants) {
+      Tenant::Setting setting{spec, plan, node_.os(), [this] { tenant_ended(); }};
+      Tenant* tenant = tenants_.emplace_back(make_program_tenant(std::move(setting))).get();
+      node_.os().clock().call_at(spec.start, [tenant] { tenant->start(); });
+    }
+  }
+
+  void simulate() {
+    const Time end = plan_.scenario.duration.value_or(never);
+    while (!all_ended() && node_.now() < end && !*plan_.stop) {
+      if (node_.is_stuck()) end_one_in_deadlock();
+      node_.advance(end);
+      if (plan_.on_progress) plan_.on_progress(node_.now());
+    }
+  }
+
+  RunOutcome finish() {
+    RunOutcome outcome;
+    Results& results = outcome.results;
+    results = {.backend = std::string(plan_.backend.name()),
+               .card = plan_.backend.card,
+               .seed = plan_.scenario.seed,
+               .simulated = node_.now()};
+    for (models::GpuStatistics& statistics : node_.finish()) {
+      const GpuSpec& spec = plan_.scenario.gpus[results.gpus.size()];
+      results.gpus.push_back({spec.description.name, spec.sharing.policy, std::move(statistics)});
+    }
+    for (const std::unique_ptr<Tenant>& tenant : tenants_) {
+      tenant->finish(outcome);
+      results.tenants.push_back(with_gpu_figures(tenant->result(), results.gpus));
+    }
+    return outcome;
+  }
+
+ private:
+  static TenantResult with_gpu_figures(TenantResult tenant, const std::vector<GpuResult>& gpus) {
+    for (const GpuResult& gpu : gpus) {
+      for (const models::ContextStatistics& context : gpu.statistics.contexts) {
+        if (context.tenant == tenant.name) add_to(tenant.gpu, context);
+      }
+    }
+    std::ranges::stable_sort(tenant.kernels, std::greater{}, &KernelResult::time_alone);
+    return tenant;
+  }
+
+  bool all_ended() const { return ended_ == tenants_.size(); }
+
+  void tenant_ended() {
+    ++ended_;
+    if (all_ended()) Node::pause();
+  }
+
+  /// The others may only be waiting for a GPU that this one holds.
+  void end_one_in_deadlock() {
+    Tenant* tenant = std::ranges::find_if_not(tenants_, &Tenant::ended)->get();
+    node_.os().clock().call_at(node_.now(), [tenant] { tenant->end_in_deadlock(); });
+  }
+
+  const RunPlan& plan_;
+  Node node_;
+  std::vector<std::unique_ptr<Tenant>> tenants_;
+  std::size_t ended_ = 0;
+};
+
+}  // namespace
+
+RunOutcome execute(const RunPlan& plan) {
+  Timeline timeline(plan.output_folder.empty() ? "/dev/null" : plan.output_folder / timeline_file,
+                    plan.output_folder.empty() ? Bytes{} : Timeline::default_size_limit);
+  // SystemC's threads are never unwound, and refer to the run until the process ends.
+  Run& run = *new Run(plan, timeline);
+  run.simulate();
+  RunOutcome outcome = run.finish();
+  timeline.finish();
+  outcome.results.notices = timeline.notices();
+  return outcome;
+}
+
+}  // namespace gpuvp::platform

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "gpu_bridge/backend_choice.h"
+#include "platform/os/files/file_history.h"
+#include "platform/results/results.h"
+#include "platform/scenario/scenario.h"
+
+namespace gpuvp::platform {
+
+class Executable;
+
+/// Built and checked, by ProgramSpec::path.
+using Programs = std::map<std::filesystem::path, std::shared_ptr<const Executable>>;
+
+/// A real card's time for each launch of one tenant, by the stream's label and the index in that stream.
+using MeasuredTimes = std::map<std::pair<std::uint64_t, std::uint64_t>, Time>;
+
+/// One simulation: that of the user's scenario, or that of one of its tenants alone.
+struct RunPlan {
+  Scenario scenario;
+  Programs programs;
+  bridge::BackendChoice backend;
+  /// Gets the timeline, and the programs' output. With none, both are dropped.
+  std::filesystem::path output_folder;
+  bool passes_streams = false;  ///< whether the program also has gpuvp's own standard streams
+  FileHistory files;
+  const std::atomic<bool>* stop = nullptr;
+  std::function<void(Time)> on_progress;
+
+  // For a run alone.
+  std::optional<Progress> goal;  ///< the tenant ends when it has come this far
+  MeasuredTimes known_times;     ///< replace what the card measures this time
+};
+
+struct RunOutcome {
+  Results results;
+  std::map<std::string, MeasuredTimes> measured_times;  ///< by tenant
+};
+
+/// Runs in this process, which cannot simulate again afterwards. See simulate.h for the way in.
+RunOutcome execute(const RunPlan& plan);
+
+inline constexpr std::string_view timeline_file = "timeline.json";
+inline std::string output_file(const std::string& tenant) { return tenant + ".stdout"; }
+inline std::string error_file(const std::string& tenant) { return tenant + ".stderr"; }
+
+}  // namespace gpuvp::platform

@@ -1,0 +1,96 @@
+#include "platform/machine/simulate.h"
+
+#include <fmt/core.h>
+
+#include "base/files.h"
+#include "platform/machine/child_run.h"
+#include "platform/os/process/executable.h"
+#include "platform/toolchain/toolchain.h"
+
+namespace gpuvp::platform {
+namespace {
+
+/// Whether the scenario already is this tenant's run alone.
+bool has_all_to_itself(const Scenario& scenario, const TenantSpec& tenant) {
+  return scenario.tenants.size() == 1 && !tenant.sharing.sm_share && tenant.sharing.mig.empty();
+}
+
+/// The baseline is the same under every policy: the tenant on the same node, with whole GPUs.
+Scenario alone_in(Scenario scenario, TenantSpec tenant) {
+  tenant.sharing.sm_share.reset();
+  tenant.sharing.mig.clear();
+  scenario.tenants = {std::move(tenant)};
+  for (GpuSpec& gpu : scenario.gpus) gpu.sharing = {};
+  return scenario;
+}
+
+RunPlan plan_alone(const RunPlan& shared, const TenantSpec& tenant, const TenantResult& result) {
+  // A program that waits for a neighbour's file would never end alone.
+  constexpr int patience = 2;
+  constexpr Time least_patience = 10ms;
+  RunPlan plan{alone_in(shared.scenario, tenant), shared.programs, shared.backend};
+  plan.scenario.duration = later_by(tenant.start + least_patience, patience * (result.progress.reached - tenant.start));
+  plan.stop = shared.stop;
+  plan.on_progress = shared.on_progress;
+  if (result.status == TenantStatus::stopped) plan.goal = result.progress;
+  return plan;
+}
+
+std::optional<double> slowdown(const TenantResult& shared, const TenantResult& alone) {
+  if (alone.status != TenantStatus::finished) return std::nullopt;
+  const Time shared_end = shared.finish.value_or(shared.progress.reached);
+  return to_seconds(shared_end - shared.start) / to_seconds(*alone.finish - alone.start);
+}
+
+}  // namespace
+
+Programs prepare_programs(const Scenario& scenario) {
+  Programs programs;
+  for (const TenantSpec& tenant : scenario.tenants) {
+    const auto* program = std::get_if<ProgramSpec>(&tenant.work);
+    if (program == nullptr || programs.contains(program->path)) continue;
+    programs[program->path] =
+        std::make_shared<Executable>(is_source_file(program->path) ? build_program(program->path) : program->path);
+  }
+  return programs;
+}
+
+std::vector<std::string> output_files(const Scenario& scenario) {
+  std::vector<std::string> names{std::string(timeline_file)};
+  for (const TenantSpec& tenant : scenario.tenants) {
+    if (std::holds_alternative<ProgramSpec>(tenant.work))
+      names.insert(names.end(), {output_file(tenant.name), error_file(tenant.name)});
+  }
+  return names;
+}
+
+Results simulate(RunPlan plan) {
+  const std::vector<TenantSpec>& tenants = plan.scenario.tenants;
+  // What passes through gpuvp's own standard input cannot be read twice.
+  const bool runs_alone_too = !has_all_to_itself(plan.scenario, tenants.front()) && !plan.passes_streams;
+  std::optional<TemporaryFolder> scratch;
+  if (runs_alone_too) plan.files = FileHistory::keeping(scratch.emplace().path() / "originals");
+  RunOutcome shared = execute_in_child(plan);
+  Results& results = shared.results;
+  results.notices.insert(results.notices.begin(), plan.scenario.notices.begin(), plan.scenario.notices.end());
+
+  for (std::size_t index = 0; index < tenants.size(); ++index) {
+    TenantResult& result = results.tenants[index];
+    if (result.status == TenantStatus::failed || result.progress.reached <= result.start) continue;
+    if (has_all_to_itself(plan.scenario, tenants[index])) result.slowdown = 1;
+    if (!runs_alone_too || *plan.stop) continue;
+
+    RunPlan alone = plan_alone(plan, tenants[index], result);
+    alone.files = FileHistory::rewound(scratch->path() / "originals", scratch->path() / std::to_string(index));
+    alone.known_times = std::move(shared.measured_times[result.name]);
+    result.slowdown = slowdown(result, execute_in_child(alone).results.tenants.front());
+    if (!result.slowdown && !*plan.stop) {
+      results.notices.push_back(
+          fmt::format("tenant \"{}\" has no slowdown: run alone, it did not come as far", result.name));
+    }
+  }
+  results.cut_short = *plan.stop;
+  return std::move(results);
+}
+
+}  // namespace gpuvp::platform

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+#include "models/gpu/kernel_cost.h"
+#include "models/gpu/statistics.h"
+#include "platform/os/process/process_end.h"
+#include "platform/os/task.h"
+
+namespace gpuvp::platform {
+
+enum class TenantStatus : std::uint8_t { finished, stopped, failed };
+
+/// The completed launches of one kernel.
+struct KernelResult {
+  std::string name;
+  std::uint64_t launches = 0;
+  Time time_alone{};
+  models::CostSource source = models::CostSource::estimated;
+};
+
+/// How far a tenant has come. Its slowdown compares the times at which two runs came this far.
+struct Progress {
+  std::uint64_t instructions = 0;
+  std::uint64_t kernels = 0;
+  Time reached{};
+};
+
+struct TenantResult {
+  std::string name;
+  std::vector<std::uint32_t> gpus;
+  TenantStatus status = TenantStatus::stopped;
+  std::string cause;                  ///< of a failure
+  std::optional<ProcessEnd> process;  ///< of a program that has ended
+  Time start{};
+  std::optional<Time> finish;
+  Progress progress;
+  std::optional<double> slowdown;
+  CoreUsage cores;
+  models::ContextStatistics gpu;      ///< the sum over its contexts
+  std::vector<KernelResult> kernels;  ///< the longest in all first
+};
+
+struct GpuResult {
+  std::string model;
+  std::string sharing;
+  models::GpuStatistics statistics;
+};
+
+/// What one simulation found. Nothing in it depends on the host.
+struct Results {
+  std::string backend;
+  std::string card;  ///< that kernels were timed on, if any
+  std::uint64_t seed = 0;
+  Time simulated{};
+  bool cut_short = false;  ///< by Ctrl-C or --timeout
+  std::vector<TenantResult> tenants;
+  std::vector<GpuResult> gpus;
+  std::vector<std::string> notices;
+};
+
+}  // namespace gpuvp::platform

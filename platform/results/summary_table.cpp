@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "platform/results/summary.h"
+
+namespace gpuvp::platform {
+namespace {
+
+constexpr std::string_view no_value = "-";
+
+struct Column {
+  std::string_view title;
+  std::string (*cell)(const TenantResult&);
+};
+
+std::string time_or_none(Time time) { return time == Time{} ? std::string(no_value) : to_text(time); }
+
+/// How long, and mostly behind whom.
+std::string wait_cell(Time total, const std::map<std::string, Time>& behind) {
+  if (behind.empty() || total == Time{}) return time_or_none(total);
+  const auto longest = std::ranges::max_element(behind, {}, [](const auto& entry) { return entry.second; });
+  return fmt::format("{} behind {}{}", to_text(total), longest->first, behind.size() > 1 ? " and others" : "");
+}
+
+constexpr Column columns[] = {
+    {"tenant", [](const TenantResult& tenant) { return tenant.name; }},
+    {"status", [](const TenantResult& tenant) { return std::string(status_name(tenant.status)); }},
+    {"took",
+     [](const TenantResult& tenant) { return time_or_none(tenant.finish.value_or(tenant.start) - tenant.start); }},
+    {"slowdown",
+     [](const TenantResult& tenant) {
+       return tenant.slowdown ? fmt::format("{:.2f}x", *tenant.slowdown) : std::string(no_value);
+     }},
+    {"kernels",
+     [](const TenantResult& tenant) {
+       return tenant.gpu.kernels > 0 ? std::to_string(tenant.gpu.kernels) : std::string(no_value);
+     }},
+    {"waited for a GPU",
+     [](const TenantResult& tenant) { return wait_cell(tenant.gpu.waiting, tenant.gpu.waiting_behind); }},
+    {"waited for a core",
+     [](const TenantResult& tenant) { return wait_cell(tenant.cores.waiting, tenant.cores.waiting_behind); }},
+};
+
+/// Leaves out the columns in which no tenant has a value.
+std::string tenant_rows(const std::vector<TenantResult>& tenants) {
+  std::vector<std::string> lines(tenants.size() + 1);
+  for (const Column& column : columns) {
+    std::vector<std::string> cells{std::string(column.title)};
+    for (const TenantResult& tenant : tenants) cells.push_back(column.cell(tenant));
+    if (std::ranges::count(cells, no_value) == std::ssize(tenants)) continue;
+    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    for (std::size_t row = 0; row < lines.size(); ++row) lines[row] += fmt::format("{:<{}}  ", cells[row], width);
+  }
+  std::string text;
+  for (const std::string& line : lines) text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  return text;
+}
+
+}  // namespace
+
+std::string summary_table(const Results& results) {
+  std::string text = tenant_rows(results.tenants);
+  for (std::size_t index = 0; index < results.gpus.size(); ++index) {
+    const GpuResult& gpu = results.gpus[index];
+    if (gpu.statistics.contexts.empty()) continue;
+    text += fmt::format("GPU {} ({}, {}): {:.0f}% busy, {} context switch{}\n", index, gpu.model, gpu.sharing,
+                        100 * gpu.statistics.utilization, gpu.statistics.switches,
+                        gpu.statistics.switches == 1 ? "" : "es");
+  }
+  return text;
+}
+
+}  // namespace gpuvp::platform

@@ -1,0 +1,95 @@
+#include "platform/results/timeline.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace gpuvp::platform {
+namespace {
+
+constexpr int format_version = 1;
+constexpr Bytes piece_size = 256_KiB;
+constexpr std::size_t longest_name = 200;
+constexpr std::size_t most_notices = 200;
+
+/// Viewers keep whole nanoseconds. Left to round for themselves, they would see neighbouring spans overlap.
+std::int64_t whole_nanoseconds(Time time) { return time / 1ns; }
+double microseconds(std::int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1000; }
+
+}  // namespace
+
+Timeline::Timeline(const std::filesystem::path& path, Bytes size_limit)
+    : path_(path),
+      file_(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)),
+      size_limit_(size_limit) {
+  if (!file_) write_error_ = errno;
+  json_.begin_object().field("version", format_version).field("displayTimeUnit", "ns").key("traceEvents").begin_array();
+}
+
+TrackId Timeline::track(std::string_view group, std::string_view name) {
+  if (full_) return {};
+  const auto [group_entry, new_group] = groups_.emplace(group, groups_.size() + 1);
+  const std::size_t group_number = group_entry->second;
+  if (new_group) write_name("process_name", group_number, 0, group);
+  const auto [entry, new_track] = tracks_.try_emplace({group_number, std::string(name)}, TrackId(tracks_.size()));
+  if (new_track) {
+    group_of_track_.push_back(group_number);
+    write_name("thread_name", group_number, tracks_.size(), name);
+  }
+  return entry->second;
+}
+
+void Timeline::write_name(std::string_view kind, std::size_t group, std::size_t track, std::string_view name) {
+  json_.begin_object().field("ph", "M").field("name", kind).field("pid", group).field("tid", track);
+  json_.key("args").begin_object().field("name", name).end_object().end_object();
+}
+
+void Timeline::span(TrackId track, std::string_view name, Time start, Time end,
+                    std::initializer_list<SpanDetail> details) {
+  if (full_) return;
+  const auto index = static_cast<std::size_t>(track);
+  json_.begin_object().field("ph", "X").field("name", name.substr(0, longest_name));
+  json_.field("pid", group_of_track_[index]).field("tid", index + 1);
+  json_.field("ts", microseconds(whole_nanoseconds(start)));
+  json_.field("dur", microseconds(whole_nanoseconds(end) - whole_nanoseconds(start)));
+  if (details.size() > 0) {
+    json_.key("args").begin_object();
+    for (const SpanDetail& detail : details)
+      std::visit([&](auto value) { json_.field(detail.name, value); }, detail.value);
+    json_.end_object();
+  }
+  json_.end_object();
+
+  if (json_.pending_bytes() >= piece_size.count) flush();
+  if (written_ + Bytes{json_.pending_bytes()} >= size_limit_) {
+    full_ = true;
+    notice(fmt::format("timeline.json reached its limit of {}, and ends at {}. The figures cover the whole run",
+                       to_text(size_limit_), to_text(end)));
+  }
+}
+
+void Timeline::notice(std::string_view text) {
+  if (notices_.size() > most_notices || std::ranges::find(notices_, text) != notices_.end()) return;
+  notices_.emplace_back(notices_.size() < most_notices ? text : "further notices are left out");
+}
+
+void Timeline::flush() {
+  const std::string piece = json_.take();
+  written_ += Bytes{piece.size()};
+  if (write_error_ == 0 && !write_all(file_.get(), piece)) write_error_ = errno;
+}
+
+void Timeline::finish() {
+  json_.end_array().end_object();
+  flush();
+  full_ = true;
+  if (write_error_ != 0)
+    throw Error(fmt::format("{}: cannot write it: {}", path_.string(), std::strerror(write_error_)));
+}
+
+}  // namespace gpuvp::platform

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/event_sink.h"
+#include "base/files.h"
+#include "base/json_writer.h"
+
+namespace gpuvp::platform {
+
+/// Writes spans to a file in Chrome's trace format as they come, and keeps the notices.
+class Timeline : public EventSink {
+ public:
+  /// Viewers grow slow beyond this. Later spans are dropped, with a notice.
+  static constexpr Bytes default_size_limit = 64_MiB;
+
+  explicit Timeline(const std::filesystem::path& path, Bytes size_limit = default_size_limit);
+
+  TrackId track(std::string_view group, std::string_view name) override;
+  void span(TrackId track, std::string_view name, Time start, Time end,
+            std::initializer_list<SpanDetail> details) override;
+  void notice(std::string_view text) override;
+
+  /// Ends the file. Throws an Error if any of it could not be written.
+  void finish();
+  const std::vector<std::string>& notices() const { return notices_; }
+
+ private:
+  void write_name(std::string_view kind, std::size_t group, std::size_t track, std::string_view name);
+  void flush();
+
+  std::filesystem::path path_;
+  FileDescriptor file_;
+  int write_error_ = 0;
+  const Bytes size_limit_;
+  Bytes written_;
+  bool full_ = false;
+  JsonWriter json_{JsonWriter::Layout::compact};
+  std::map<std::string, std::size_t, std::less<>> groups_;
+  std::map<std::pair<std::size_t, std::string>, TrackId> tracks_;
+  std::vector<std::size_t> group_of_track_;
+  std::vector<std::string> notices_;
+};
+
+}  // namespace gpuvp::platform

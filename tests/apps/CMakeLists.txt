@@ -1,0 +1,2 @@
+gpuvp_test(command_tests SOURCES linux_test.cpp run_test.cpp USES test_workspace)
+add_dependencies(command_tests product)
