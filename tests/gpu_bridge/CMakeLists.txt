@@ -1,3 +1,5 @@
 add_subdirectory(module)
 add_subdirectory(cuda)
 add_subdirectory(cpu)
+add_subdirectory(remote)
+add_subdirectory(contract)

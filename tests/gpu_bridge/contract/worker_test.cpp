@@ -72,8 +72,7 @@ TEST_P(WorkerProcess, IfKilledBetweenCallsTheNextSaysHow) {
 TEST_P(WorkerProcess, DoesNotOutliveAParentThatIsKilledInAKernel) {
   backend.reset();
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that the orphan comes here
-  const pid_t parent = ::fork();
-  if (parent == 0) {
+  const auto die_in_a_kernel = [this]() noexcept {
     backend = open();
     const Launch launch = endless_launch();
     const std::jthread killer([] {
@@ -81,7 +80,9 @@ TEST_P(WorkerProcess, DoesNotOutliveAParentThatIsKilledInAKernel) {
       ::raise(SIGKILL);
     });
     backend->launch(launch);
-  }
+  };
+  const pid_t parent = ::fork();
+  if (parent == 0) die_in_a_kernel();
   ASSERT_EQ(::waitpid(parent, nullptr, 0), parent);
   int status = -1;
   EXPECT_GT(::wait(&status), 0);
