@@ -150,35 +150,35 @@ inline void expect_sticky(cudaError_t error) {
   EXPECT_EQ(cudaMalloc(&memory, 4), cudaErrorDevicesUnavailable);
 }
 
-inline void illegal_address() {
+inline void failing_address() {
   add<<<dim3(1, 2), 1>>>(nullptr, 1);
   expect_sticky(cudaErrorIllegalAddress);
 }
 
-inline void misaligned_address() {
+inline void failing_alignment() {
   add<<<1, 1>>>(reinterpret_cast<int*>(on_device<char>(8) + 1), 1);
   expect_sticky(cudaErrorMisalignedAddress);
 }
 
-inline void failed_assertion() {
+inline void failing_assertion() {
   insist<<<1, 1>>>(2);
   expect_sticky(cudaErrorAssert);
 }
 
-inline void trap() {
+inline void failing_trap() {
   give_up<<<1, 1>>>();
   expect_sticky(cudaErrorLaunchFailure);
 }
 
 // The rest holds for the simulation alone.
-inline void overrun() {
+inline void failing_overrun() {
   int* values = on_device<int>(128);
   on_device<int>(128);
   add<<<1, 129>>>(values, 1);
   EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
 }
 
-inline void unsupported_call() {
+inline void failing_unsupported_call() {
   cudaGraph_t graph = nullptr;
   EXPECT_EQ(cudaGraphCreate(&graph, 0), cudaErrorNotSupported);
   EXPECT_EQ(cudaGetLastError(), cudaErrorNotSupported);

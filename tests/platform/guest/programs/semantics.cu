@@ -31,11 +31,11 @@ int main(int argc, char** argv) {
                    CASE(kernel_attributes),
                    CASE(h100_properties),
                    CASE(output_keeps_its_order),
-                   CASE(illegal_address),
-                   CASE(misaligned_address),
-                   CASE(failed_assertion),
-                   CASE(trap),
-                   CASE(overrun),
-                   CASE(unsupported_call),
+                   CASE(failing_address),
+                   CASE(failing_alignment),
+                   CASE(failing_assertion),
+                   CASE(failing_trap),
+                   CASE(failing_overrun),
+                   CASE(failing_unsupported_call),
                    CASE(ignored_hint)});
 }

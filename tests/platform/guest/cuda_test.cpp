@@ -1,0 +1,106 @@
+#include <gtest/gtest.h>
+
+#include <sstream>
+
+#include "tests/support/errors.h"
+#include "tests/support/paths.h"
+#include "tests/support/workspace.h"
+
+namespace gpuvp::tests {
+namespace {
+
+const std::filesystem::path programs = "tests/platform/guest/programs";
+
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
+class Cuda : public testing::Test, protected Workspace {
+ protected:
+  void SetUp() override {
+    if (!has_cuda_toolkit()) GTEST_SKIP() << "this needs the CUDA Toolkit";
+  }
+
+  Outcome run_case(const std::string& name, const std::vector<std::string>& options = {}) const {
+    return run_program(programs / "semantics.cu", {name}, options);
+  }
+
+  /// For a case that ends its tenant in failure though all its checks hold. Returns the cause.
+  std::string cause_in(const std::string& name) const {
+    EXPECT_EQ(run_case(name).out, "") << name;
+    EXPECT_EQ(summary().text("/tenants/main/status"), "failed") << name;
+    return summary().text("/tenants/main/cause");
+  }
+
+  static void expect_success(const Outcome& outcome) { EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err; }
+};
+
+TEST_F(Cuda, BehavesAsNvidiasRuntimeDoes) {
+  const std::vector<std::string> cases = lines_of(run_program(programs / "semantics.cu").out);
+  ASSERT_FALSE(cases.empty());
+  for (const std::string& name : cases) {
+    if (name.starts_with("failing_")) continue;
+    SCOPED_TRACE(name);
+    expect_success(run_case(name));
+  }
+}
+
+TEST_F(Cuda, WorksAcrossTwoGpus) {
+  expect_success(run_scenario(R"(
+gpu: {count: 2}
+tenants:
+  main: {program: $SOURCE/tests/platform/guest/programs/semantics.cu, args: [two_devices], gpus: [0, 1]}
+)"));
+  EXPECT_GT(summary().number("/gpus/1/utilization"), 0);
+}
+
+TEST_F(Cuda, ThreadsShareOneCore) { expect_success(run_case("many_threads", {"--set", "cpu.cores=1"})); }
+
+TEST_F(Cuda, KernelOutputKeepsItsPlace) {
+  EXPECT_EQ(run_case("output_keeps_its_order").out, "before\nkernel\nafter\n");
+}
+
+TEST_F(Cuda, FaultsAreStickyAndNamed) {
+  EXPECT_TRUE(contains(cause_in("failing_address"), "kernel add<<<(1,2),1>>>, block"));
+  EXPECT_TRUE(contains(cause_in("failing_alignment"), "memory_cases.h:"));
+  EXPECT_TRUE(contains(cause_in("failing_overrun"), "past a 512"));
+  EXPECT_TRUE(contains(run_case("failing_assertion").err, "Assertion `value == 1` failed"));
+  EXPECT_EQ(run_case("failing_trap").out, "");
+}
+
+TEST_F(Cuda, NothingUnsupportedPassesSilently) {
+  EXPECT_TRUE(contains(cause_in("failing_unsupported_call"), "cudaGraphCreate is not supported"));
+  EXPECT_TRUE(contains(run_case("ignored_hint").err, "cudaCtxResetPersistingL2Cache has no effect"));
+}
+
+TEST_F(Cuda, AnOldMakefileWorksWithSeparateCompilation) {
+  write("Makefile", "VPATH = " + source_path(programs).string() + R"(
+FLAGS = -ccbin g++ -m64 -arch=sm_35 --default-stream per-thread -Xcompiler -Wall
+app: separate_main.o separate_library.o
+	$(NVCC) $^ -o $@ -L/usr/local/cuda/lib64 -lcudart -lcuda
+%.o: %.cu
+	$(NVCC) $(FLAGS) -dc "$<" -o $@
+)");
+  expect_success(execute({"make", "NVCC='" + build_path("bin/gpuvp").string() + "' cc"}));
+  for (const char* name : {"linked_device_code", "each_thread_has_a_default_stream"}) {
+    expect_success(gpuvp({"run", "app", "--backend", "cpu", "--", name}));
+  }
+}
+
+TEST_F(Cuda, WorksFromCWithNamesThatCudaHasDropped) {
+  write("plain.c", R"(
+#include <cuda_runtime_api.h>
+int main(void) {
+  void* memory;
+  char byte = 0;
+  if (cudaMalloc(&memory, 1) || cudaMemset(memory, 42, 1) || cudaThreadSynchronize()) return 1;
+  return cudaMemcpy(&byte, memory, 1, cudaMemcpyDeviceToHost) ? 1 : byte;
+})");
+  EXPECT_EQ(gpuvp({"run", "plain.c", "--backend", "cpu"}).exit_code, 42);
+}
+
+}  // namespace
+}  // namespace gpuvp::tests
