@@ -9,7 +9,7 @@ gpuvp_library(gpuvp_cpu_backend
     decode/segment_order.cpp
     instructions/atomic.cpp instructions/collective.cpp instructions/control.cpp instructions/library.cpp
     instructions/printf_format.cpp instructions/table.cpp
-    memory/access.cpp memory/device_memory.cpp memory/traffic.cpp memory/zeroed_memory.cpp
+    memory/access.cpp memory/device_memory.cpp memory/site.cpp memory/traffic.cpp memory/zeroed_memory.cpp
   USES gpuvp_module Threads::Threads)
 
 # Kernels see neither errno nor floating-point exceptions, and either would keep loops over lanes from vectorising.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace gpuvp::bridge::cpu {
 namespace {
@@ -26,7 +27,8 @@ Block::Block(Grid& grid)
     : grid_(grid),
       shared_(grid.kernel.static_shared + grid.launch.dynamic_shared.count),
       next_supervision_(supervision_interval),
-      segment_runs_(grid.kernel.segment_count) {
+      segment_runs_(grid.kernel.segment_count),
+      sites_(grid.kernel.site_count) {
   const u64 warps = divide_up(grid.launch.block.volume(), warp_size);
   warps_.reserve(warps);
   for (unsigned number = 0; number < warps; ++number) warps_.emplace_back(*this, number);
@@ -53,7 +55,7 @@ void Block::start(u64 number) {
   index_ = {static_cast<u32>(number % size.x), static_cast<u32>(number / size.x % size.y),
             static_cast<u32>(number / size.x / size.y)};
   std::ranges::fill(shared_, std::byte{0});
-  barriers_ = {};
+  for (const unsigned used : LanesOf{std::exchange(used_barriers_, 0)}) barriers_[used] = {};
   for (Warp& warp : warps_) warp.start();
   live_warps_ = static_cast<u32>(warps_.size());
   block_start_ = instructions_;
@@ -70,7 +72,7 @@ void Block::run_warps() {
       warp.run();
       if (warp.live_lanes() == 0) {
         --live_warps_;
-        for (Barrier& barrier : barriers_) release_if_complete(barrier);
+        for (const unsigned number : LanesOf{used_barriers_}) release_if_complete(barriers_[number]);
       } else if (const std::optional<BarrierRequest> request = warp.barrier_request()) {
         arrive(warp, *request);
       }
@@ -86,6 +88,7 @@ void Block::run_warps() {
 
 void Block::arrive(Warp& warp, const BarrierRequest& request) {
   Barrier& barrier = barriers_[request.barrier];
+  used_barriers_ |= 1U << request.barrier;
   barrier.expected_warps = static_cast<u32>(divide_up(request.threads, warp_size));
   ++barrier.arrived_warps;
   if (request.counts_predicates)

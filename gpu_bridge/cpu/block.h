@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gpu_bridge/cpu/grid.h"
-#include "gpu_bridge/cpu/memory/stretch.h"
+#include "gpu_bridge/cpu/memory/site.h"
 #include "gpu_bridge/cpu/warp.h"
 
 namespace gpuvp::bridge::cpu {
@@ -31,7 +31,7 @@ class Block {
   Dim3 index() const { return index_; }
   std::span<std::byte> shared_memory() { return shared_; }
   Traffic& traffic() { return traffic_; }
-  Stretch& known_stretch(u32 site) { return known_stretches_[site]; }
+  Site& site(u8 number) { return sites_[number]; }
   u8* marks_of(const Mapping& mapping);
 
   /// Called before each segment that a warp runs.
@@ -71,6 +71,7 @@ class Block {
   u32 live_warps_ = 0;
   std::vector<std::byte> shared_;
   std::array<Barrier, barrier_count> barriers_;
+  u32 used_barriers_ = 0;  ///< a bit for each
 
   // Warp instructions of all blocks so far, and their count at certain moments.
   u64 instructions_ = 0;
@@ -82,7 +83,7 @@ class Block {
   std::vector<u64> segment_runs_;
   PathLength all_paths_, longest_path_;
   Traffic traffic_;
-  std::array<Stretch, site_count> known_stretches_;
+  std::vector<Site> sites_;
   std::unordered_map<const Mapping*, u8*> marks_;
 };
 

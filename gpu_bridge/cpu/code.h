@@ -47,11 +47,13 @@ struct Step {
   std::array<Slot, 5> operands;  ///< the outputs, then the inputs
   u8 outputs = 0;
   u8 inputs = 0;
+  /// All lanes, if nothing is kept in the idle lanes of its output. Writing those too saves blending.
+  LaneMask spare_lanes = 0;
 
   // Of a memory access.
   ptx::Space space = ptx::Space::generic;
   u8 size = 0;  ///< in bytes, of all elements
-  u8 site = 0;  ///< tells it from its neighbours, so that each can remember what it found last
+  u8 site = 0;  ///< the number of its Site
   bool has_wide_address = false;
   bool is_ordered = false;  ///< volatile, relaxed, acquire or release: other blocks may be meant to see it
 
@@ -124,6 +126,7 @@ struct Kernel {
   std::unordered_map<u64, u32> function_at_address;
   std::vector<Row> constants;
   u32 segment_count = 0;
+  u32 site_count = 0;
   u64 static_shared = 0;
   u64 parameter_bytes = 0;
 };

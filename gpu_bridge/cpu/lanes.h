@@ -61,12 +61,12 @@ constexpr Word blend(Word filter, Word chosen, Word other) {
   return (chosen & filter) | (other & ~filter);
 }
 
-/// The lanes for which `test(lane)` holds.
-template <class Test>
+/// The lanes for which `test(lane)` holds. It is quickest if `Word` is as wide as what the test compares.
+template <class Word = u32, class Test>
 LaneMask lanes_where(Test test) {
-  LaneMask lanes = 0;
-  for (unsigned lane = 0; lane < warp_size; ++lane) lanes |= lane_bits<u32>[lane] & -static_cast<u32>(test(lane));
-  return lanes;
+  Word lanes = 0;
+  for (unsigned lane = 0; lane < warp_size; ++lane) lanes |= lane_bits<Word>[lane] & -static_cast<Word>(test(lane));
+  return static_cast<LaneMask>(lanes);
 }
 
 /// Sets `out[lane] = value_of(lane)` for `lanes`, in loops that vectorise. It calls `value_of` for all lanes.

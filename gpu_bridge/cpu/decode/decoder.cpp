@@ -6,7 +6,6 @@
 #include "gpu_bridge/cpu/decode/function_builder.h"
 #include "gpu_bridge/cpu/instructions/lanewise.h"
 #include "gpu_bridge/cpu/instructions/table.h"
-#include "gpu_bridge/cpu/memory/traffic.h"
 
 namespace gpuvp::bridge::cpu {
 namespace {
@@ -238,7 +237,7 @@ Step& Decoder::emit_access(Handler handler, const Address& address, u32 size, st
   Step& step = emit(handler, outputs, inputs);
   step.space = address.space;
   step.size = static_cast<u8>(size);
-  step.site = static_cast<u8>(function_.kernel().next_site() % site_count);
+  step.site = function_.kernel().next_site();
   step.has_wide_address = address.base.width == Width::double_word;
   step.immediate = address.offset;
   return step;

@@ -25,6 +25,7 @@ Kernel KernelBuilder::build() {
     Function& function = kernel_.functions.emplace_back(FunctionBuilder(*this, *symbol).build());
     for (Segment& segment : function.segments) segment.number = kernel_.segment_count++;
   }
+  kernel_.site_count = std::min<u32>(sites_, UINT8_MAX + 1);
   return std::move(kernel_);
 }
 

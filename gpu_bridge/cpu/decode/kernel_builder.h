@@ -25,7 +25,8 @@ class KernelBuilder {
     return use_avx2_ && handler.avx2 != nullptr ? handler.avx2 : handler.portable;
   }
   Value constant(u64 bits, Width width);
-  u32 next_site() { return sites_++; }
+  /// In a long kernel, instructions that are far apart share a site.
+  u8 next_site() { return static_cast<u8>(sites_++); }
 
  private:
   const ptx::Program& program_;

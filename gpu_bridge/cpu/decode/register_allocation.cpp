@@ -52,6 +52,19 @@ std::vector<Register> survey(Function& function, std::size_t count) {
   return registers;
 }
 
+/// Lanes that are not running a segment have no value in a register that lives within it.
+void mark_spare_lanes(Function& function, const std::vector<Register>& registers) {
+  for (Segment& segment : function.segments) {
+    for (Step& step : segment.steps) {
+      const Slot output = step.operands[0];
+      if (step.outputs == 1 && !step.guard.is_present && output.bank == Bank::registers &&
+          registers[output.offset].is_short_lived()) {
+        step.spare_lanes = all_lanes;
+      }
+    }
+  }
+}
+
 class FramePlaces {
  public:
   u32 take(Width width) {
@@ -78,6 +91,7 @@ class FramePlaces {
 
 void allocate_registers(Function& function, std::span<const Width> widths) {
   std::vector<Register> registers = survey(function, widths.size());
+  mark_spare_lanes(function, registers);
   FramePlaces places;
   const auto place_all = [&](auto is_wanted) {
     for (std::size_t number = 0; number < registers.size(); ++number) {

@@ -60,13 +60,14 @@ void run_atomic(Warp& warp, const Step& step, Update update, bool can_combine) {
   };
   Batch& batch = warp.block().batch();
   for_each_stretch(warp, step, Intent::update, [&](const Accesses& accesses) {
-    const bool is_global = accesses.mapping != nullptr, can_wait = is_global && step.outputs == 0 && step.inputs == 2;
-    if (is_global) warp.block().traffic().count_atomics(accesses, can_combine);
+    const Mapping* mapping = accesses.site.stretch.mapping;
+    const bool is_global = mapping != nullptr, can_wait = is_global && step.outputs == 0 && step.inputs == 2;
+    if (is_global) warp.block().traffic().count_atomics(accesses.site, accesses.offset, can_combine);
     if (is_global && !can_wait) batch.take_turn();
-    for (const unsigned lane : LanesOf{accesses.lanes}) {
-      std::byte* place = accesses.bytes + accesses.offsets[lane];
+    for (const unsigned lane : LanesOf{accesses.lanes()}) {
+      std::byte* place = accesses.place(lane);
       if (can_wait) {
-        batch.reduce(*accesses.mapping, update, place, input(1, lane));
+        batch.reduce(*mapping, update, place, input(1, lane));
         continue;
       }
       const u64 old = update(place, input(1, lane), input(2, lane));

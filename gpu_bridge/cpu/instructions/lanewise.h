@@ -74,7 +74,7 @@ template <auto function, class Result, class... Inputs, std::size_t... index>
 struct Lanewise<function, Result (*)(Inputs...), std::index_sequence<index...>> {
   static auto value_by_lane(const Warp& warp, const Step& step) {
     return [... inputs = Input<Inputs>(warp, step.operands[1 + index])](unsigned lane) {
-      return to_word(function(inputs[lane]...));
+      return function(inputs[lane]...);
     };
   }
 
@@ -82,19 +82,21 @@ struct Lanewise<function, Result (*)(Inputs...), std::index_sequence<index...>> 
     const auto value_of = value_by_lane(warp, step);
     if constexpr (std::is_same_v<Result, bool>) {
       LaneMask lanes = 0;
-      for (const unsigned lane : LanesOf{warp.active()}) lanes |= value_of(lane) << lane;
+      for (const unsigned lane : LanesOf{warp.active()}) lanes |= LaneMask{value_of(lane)} << lane;
       warp.set_predicate(step.operands[0], lanes);
     } else {
       auto* out = warp.lanes<WordFor<Result>>(step.operands[0]);
-      for (const unsigned lane : LanesOf{warp.active()}) out[lane] = value_of(lane);
+      for (const unsigned lane : LanesOf{warp.active()}) out[lane] = to_word(value_of(lane));
     }
   }
 
   GPUVP_AVX2 static void on_all_lanes(Warp& warp, const Step& step) {
+    const auto value_of = value_by_lane(warp, step);
     if constexpr (std::is_same_v<Result, bool>) {
-      warp.set_predicate(step.operands[0], lanes_where(value_by_lane(warp, step)));
+      warp.set_predicate(step.operands[0], lanes_where<std::common_type_t<WordFor<Inputs>...>>(value_of));
     } else {
-      set_lanes(warp.lanes<WordFor<Result>>(step.operands[0]), warp.active(), value_by_lane(warp, step));
+      set_lanes(warp.lanes<WordFor<Result>>(step.operands[0]), warp.active() | step.spare_lanes,
+                [&](unsigned lane) { return to_word(value_of(lane)); });
     }
   }
 

@@ -23,33 +23,65 @@ void write_at(std::byte* place, WordFor<T> word) {
   std::memcpy(place, &word, sizeof(T));
 }
 
+/// One group's values, in the compiler's own vector type: it does not vectorise a loop as short as this.
+template <class T>
+using Group [[gnu::vector_size(Pattern::group * sizeof(T))]] = T;
+
+template <class To, class From>
+void copy_group(void* to, const void* from) {
+  Group<From> values;
+  std::memcpy(&values, from, sizeof values);
+  const auto converted = __builtin_convertvector(values, Group<To>);
+  std::memcpy(to, &converted, sizeof converted);
+}
+
+/// Loads one element for all lanes, a group at a time, if their addresses allow that.
+template <class T>
+bool load_groups(const Accesses& accesses, WordFor<T>* out) {
+  const Pattern::Shape shape = accesses.shape();
+  if (accesses.lanes() != all_lanes || shape == Pattern::Shape::scattered) return false;
+  for (unsigned first = 0; first < warp_size; first += Pattern::group) {
+    const std::byte* place = accesses.bytes + accesses.site.pattern.distances[first];
+    if (shape == Pattern::Shape::same_in_groups) {
+      const Group<WordFor<T>> repeated = Group<WordFor<T>>{} + read_at<T>(place);
+      std::memcpy(out + first, &repeated, sizeof repeated);
+    } else {
+      copy_group<WordFor<T>, T>(out + first, place);
+    }
+  }
+  return true;
+}
+
+template <class T>
+bool store_groups(const Accesses& accesses, const WordFor<T>* values) {
+  if (accesses.lanes() != all_lanes || accesses.shape() != Pattern::Shape::consecutive_in_groups) return false;
+  for (unsigned first = 0; first < warp_size; first += Pattern::group) {
+    copy_group<T, WordFor<T>>(accesses.bytes + accesses.site.pattern.distances[first], values + first);
+  }
+  return true;
+}
+
 template <class T>
 void load(Warp& warp, const Step& step) {
   for_each_stretch(warp, step, Intent::read, [&](const Accesses& accesses) {
+    if (step.outputs == 1 && load_groups<T>(accesses, warp.lanes<WordFor<T>>(step.operands[0]))) return;
     for (unsigned element = 0; element < step.outputs; ++element) {
       auto* out = warp.lanes<WordFor<T>>(step.operands[element]);
-      const std::byte* bytes = accesses.bytes + element * sizeof(T);
-      if (accesses.is_consecutive && step.outputs == 1) {
-        bytes += accesses.offsets[0];
-        set_lanes(out, all_lanes, [&](std::size_t lane) { return read_at<T>(bytes + lane * sizeof(T)); });
-      } else {
-        set_lanes(out, accesses.lanes, [&](unsigned lane) { return read_at<T>(bytes + accesses.offsets[lane]); });
-      }
+      for (const unsigned lane : LanesOf{accesses.lanes()})
+        out[lane] = read_at<T>(accesses.place(lane) + element * sizeof(T));
     }
   });
 }
 
+/// Of lanes that store to the same place, the highest wins.
 template <class T>
 void store(Warp& warp, const Step& step) {
   for_each_stretch(warp, step, Intent::write, [&](const Accesses& accesses) {
+    if (step.inputs == 2 && store_groups<T>(accesses, warp.lanes<WordFor<T>>(step.operands[1]))) return;
     for (unsigned element = 0; element + 1 < step.inputs; ++element) {
       const auto* values = warp.lanes<WordFor<T>>(step.operands[1 + element]);
-      std::byte* bytes = accesses.bytes + element * sizeof(T);
-      if (accesses.is_consecutive && step.size == sizeof *values && step.inputs == 2) {
-        std::memcpy(bytes + accesses.offsets[0], values, warp_size * sizeof *values);
-      } else {
-        for (const unsigned lane : LanesOf{accesses.lanes}) write_at<T>(bytes + accesses.offsets[lane], values[lane]);
-      }
+      for (const unsigned lane : LanesOf{accesses.lanes()})
+        write_at<T>(accesses.place(lane) + element * sizeof(T), values[lane]);
     }
   });
 }

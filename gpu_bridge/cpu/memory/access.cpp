@@ -40,12 +40,11 @@ struct Request {
 
   Stretch in_shared(u64 start) const {
     const std::span<std::byte> shared = warp.block().shared_memory();
-    return within({start, static_cast<u32>(shared.size()), Space::shared, shared.data(), &step},
-                  "its block's shared memory");
+    return within({start, static_cast<u32>(shared.size()), Space::shared, shared.data()}, "its block's shared memory");
   }
 
   Stretch in_local(u64 start) const {
-    return within({start, warp.frame().local_end, Space::local, warp.local_memory(), &step}, "its local memory");
+    return within({start, warp.frame().local_end, Space::local, warp.local_memory()}, "its local memory");
   }
 
   Stretch in_parameters() const {
@@ -53,7 +52,7 @@ struct Request {
       fail(KernelFault::Kind::illegal_address, "a parameter of the kernel, which is read-only");
     const std::vector<std::byte>& arguments = warp.block().grid().launch.arguments;
     auto* bytes = const_cast<std::byte*>(arguments.data());
-    return within({parameter_window, static_cast<u32>(arguments.size()), Space::constant, bytes, &step},
+    return within({parameter_window, static_cast<u32>(arguments.size()), Space::constant, bytes},
                   "the kernel's parameters");
   }
 
@@ -75,13 +74,11 @@ struct Request {
             .size = static_cast<u32>(std::min(mapping->memory.size() - skipped, largest_stretch)),
             .space = mapping->is_constant ? Space::constant : Space::global,
             .bytes = mapping->memory.data() + skipped,
-            .found_by = &step,
+
             .mapping = mapping,
             .marks = warp.block().marks_of(*mapping) + skipped / line_size};
   }
 };
-
-}  // namespace
 
 Stretch find_stretch(Warp& warp, const Step& step, unsigned lane, Space space, u64 address, u32 size, Intent intent) {
   const Request request{warp, step, lane, address, size, intent};
@@ -99,6 +96,30 @@ Stretch find_stretch(Warp& warp, const Step& step, unsigned lane, Space space, u
     default:
       return request.in_global();
   }
+}
+
+}  // namespace
+
+void detail::survey(Warp& warp, const Step& step, LaneMask lanes, Intent intent, Site& site) {
+  const u64 leader = address_of(warp, step, first_lane(lanes));
+  const auto is_inside = [&stretch = site.stretch, size = step.size](u64 address) {
+    const u64 offset = address - stretch.start;
+    return offset < stretch.size && offset + size <= stretch.size && (offset & (size - 1)) == 0;
+  };
+  if (site.step != &step || !is_inside(leader)) {
+    site.stretch = find_stretch(warp, step, first_lane(lanes), step.space, leader, step.size, intent);
+    site.step = &step;
+  }
+  site.pattern.distances = {};
+  for (const unsigned lane : LanesOf{lanes}) {
+    if (const u64 address = address_of(warp, step, lane); is_inside(address)) {
+      site.pattern.distances[lane] = static_cast<s32>(address - leader);
+    } else {
+      lanes &= ~lane_bit(lane);
+    }
+  }
+  site.pattern.lanes = lanes;
+  site.pattern.analyze(step.size);
 }
 
 const std::byte* locate_generic(Warp& warp, const Step& step, unsigned lane, u64 address, u32 size) {

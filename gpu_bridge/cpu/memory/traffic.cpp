@@ -10,29 +10,13 @@ u8* Footprint::marks_of(const Mapping& mapping) {
   return reinterpret_cast<u8*>(marks_.try_emplace(mapping.start, size).first->second.data());
 }
 
-/// A bank gives one word a pass, to as many lanes as want it. Wide accesses are aligned, so two of them share a bank
-/// only if their first words do.
-u32 Traffic::count_passes(const Lanes<u32>& words) {
-  constexpr u32 banks = 32;
-  std::array<LaneMask, banks> first_users{};
-  std::array<u32, banks> passes{};
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    const u32 bank = words[lane] % banks;
-    bool is_new = true;
-    for (const unsigned earlier : LanesOf{first_users[bank]}) is_new = is_new && words[earlier] != words[lane];
-    if (!is_new) continue;
-    first_users[bank] |= lane_bit(lane);
-    ++passes[bank];
-  }
-  return std::ranges::max(passes);
-}
-
-void Traffic::count_atomics(const Accesses& accesses, bool can_combine) {
+void Traffic::count_atomics(const Site& site, u32 offset, bool can_combine) {
   queued_atomics_.resize(atomic_queues);
-  const bool is_one = can_combine && std::ranges::count(accesses.offsets, accesses.offsets[0]) == warp_size;
-  for (const unsigned lane : LanesOf{is_one ? lane_bit(0) : accesses.lanes}) {
+  const Pattern& pattern = site.pattern;
+  const bool is_one = can_combine && pattern.lowest == pattern.highest;
+  for (const unsigned lane : LanesOf{is_one ? lane_bit(0) : pattern.lanes}) {
     ++counters_.global_atomics;
-    ++queued_atomics_[place_of(static_cast<u32>((accesses.start + accesses.offsets[lane]) / line_size))];
+    ++queued_atomics_[place_of(static_cast<u32>((site.stretch.start + offset + pattern.distances[lane]) / line_size))];
   }
 }
 
