@@ -22,7 +22,11 @@ class Placer {
       if (auto* spec = std::get_if<TraceSpec>(&entry.tenant.work)) load_trace(entry, *spec);
       for (const std::uint32_t gpu : distinct(entry.tenant.gpus)) tenants_on_gpu_[gpu] += entry.replicas;
     }
-    for (const TenantEntry& entry : entries) add_replicas(entry);
+    for (const TenantEntry& entry : entries) {
+      add_replicas(entry);
+      if (entry.tenant.start < scenario_.duration.value_or(never)) continue;
+      notice(fmt::format("{}.start is not within the duration, so the tenant never runs", entry.setting.name()));
+    }
     // A tenant has the same part of each of its GPUs, so the most crowded decides.
     const std::vector<std::uint32_t> gpus = least_crowded_first();
     for (const std::uint32_t gpu : std::views::reverse(gpus)) plan_gpu(gpu);

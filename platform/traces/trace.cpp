@@ -33,8 +33,8 @@ constexpr std::string_view sqlite_signature = "SQLite format 3";
 constexpr WrongFormat wrong_formats[] = {
     {"NVIDIA Tegra Profiler Report", nsight_report},
     {"NVR",
-     "it is an Nsight Compute report, which has no timeline. Take a trace with:\n  nsys profile --export=sqlite "
-     "PROGRAM"},
+     "it is an Nsight Compute report, which has no timeline. Take a trace with:\n"
+     "  nsys profile --export=sqlite PROGRAM"},
     {sqlite_signature, "it is a gzipped SQLite file. Unpack it first:\n  gunzip {0}"},
     {"PK\x03\x04", "it is a zip archive. Unpack it first:\n  unzip {0}"},
     {"\x28\xb5\x2f\xfd", "it is compressed with zstd. Unpack it first:\n  unzstd {0}"},

@@ -159,6 +159,9 @@ TEST_F(ScenarioTest, GivesNotices) {
              "the GPU memory footprint of \"a\" is unknown, so it is taken to fit. Set tenants.a.gpu_memory",
              "tenants.a.sm_share is not used by the policy \"time-slice\""}));
 
+  EXPECT_EQ(read(one_tenant + "duration: 1s", {"tenants.a.start=1s"}).notices,
+            Words{"tenants.a.start is not within the duration, so the tenant never runs"});
+
   replace_file("rank.json", R"({"distributedInfo": {"world_size": 8}, "traceEvents": [
     {"ph": "i", "name": "[memory]", "args": {"Device Type": 1, "Total Reserved": 1024}},
     {"ph": "X", "cat": "kernel", "ts": 1, "dur": 1}]})");
