@@ -97,6 +97,27 @@ void keep_stream_order(std::vector<OrderedCall>& submissions, std::size_t stream
   }
 }
 
+/// Some releases of CUPTI lose the records of a graph's kernels, and say nothing. `submissions` are as they ran.
+void note_unexplained_idleness(ProfilerLog& log, const std::vector<OrderedCall>& submissions) {
+  constexpr Timestamp longest_launch_latency = 1ms;
+  constexpr int least_percent = 5;
+  const Timestamp first_start = log.operations.front().start;
+  Timestamp busy_until = first_start;
+  Timestamp idle{};
+  for (const OrderedCall& call : submissions) {
+    const LoggedOperation& operation = log.operations[call.operation];
+    const Timestamp delay = operation.start - std::max(busy_until, call.end);
+    if (delay > longest_launch_latency) idle += delay;
+    busy_until = std::max(busy_until, operation.end);
+  }
+  const std::int64_t percent = idle > 0ns ? 100 * idle / (busy_until - first_start) : 0;
+  if (percent < least_percent) return;
+  log.notices.push_back(fmt::format(
+      "for {}% of its time the GPU had work waiting and ran none. The profiler lost records, or another process had "
+      "the GPU, so a replay may be faster than the real run",
+      percent));
+}
+
 /// The calls that matter although they submit nothing themselves.
 std::vector<OrderedCall> other_calls(ProfilerLog& log, const Submitters& submitters) {
   std::vector<OrderedCall> others;
@@ -132,6 +153,7 @@ std::vector<OrderedCall> order_calls(ProfilerLog& log) {
         fmt::format("{} of {} GPU operations have no launch record, so each is submitted at about the time when it ran",
                     count, submissions.size()));
   }
+  note_unexplained_idleness(log, submissions);
   keep_stream_order(submissions, log.streams.size());
 
   std::vector<OrderedCall> calls = other_calls(log, submitters);

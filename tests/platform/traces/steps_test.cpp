@@ -65,6 +65,14 @@ TEST(TraceSteps, WorkWithNoLaunchRecordKeepsItsPlaceInTheStream) {
   EXPECT_TRUE(contains(notices_of(trace), "2 of 4 GPU operations have no launch record"));
 }
 
+TEST(TraceSteps, AGpuThatIdlesWithWorkWaitingGetsANotice) {
+  const auto with_second_launch_at = [](double time) {
+    return notices_of(TraceText().launch("a", 7, 0, 5, 1000).launch("b", 7, time, 9005, 1000).read());
+  };
+  EXPECT_TRUE(contains(with_second_launch_at(2), "for 80% of its time the GPU had work waiting and ran none"));
+  EXPECT_EQ(with_second_launch_at(9000), "");
+}
+
 TEST(TraceSteps, OnlyCopiesThatHeldTheHostBlock) {
   TraceText text;
   text.call("cudaMemcpyAsync", 0).work("gpu_memcpy", "HtoD Pinned", 7, 0.5, 5);
