@@ -53,6 +53,8 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
     a64::UserConfig config{.callbacks = this, .global_monitor = &monitor_};
     // This pass only merges unknown instructions, and the core wants them one at a time.
     config.optimizations &= ~Dynarmic::OptimizationFlag::MiscIROpt;
+    // With this, indirect branches do not look at the budget, and a loop of them never gives up its core.
+    config.optimizations &= ~Dynarmic::OptimizationFlag::FastDispatch;
     config.cntfrq_el0 = timer_hertz;
     config.tpidr_el0 = &thread_pointer_;
     config.tpidrro_el0 = &read_only_thread_pointer_;

@@ -148,11 +148,13 @@ void unknown_calls() {
   REQUIRE(fork() == -1 && errno == ENOSYS);
 }
 
-[[gnu::noinline]] void store_through(int* volatile pointer) { *pointer = 1; }
+int* volatile nowhere = nullptr;
+
+[[gnu::noinline]] void store_through(int* pointer) { *pointer = 1; }
 
 void null_pointer() {
   std::puts("printed before the crash");
-  store_through(nullptr);
+  store_through(nowhere);
   std::puts("not reached");
 }
 

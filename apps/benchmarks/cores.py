@@ -1,0 +1,63 @@
+#!/usr/bin/env python3
+"""Times CPU-bound programs on gpuvp, with timing on, beside qemu-aarch64; then the start-up of a small program."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+GPUVP = str(HERE.parent.parent / "build/bin/gpuvp")
+WORKLOADS = ["branchy", "pointer_chase", "containers", "floating_point", "neon"]
+REPEATS = 3
+
+
+@dataclass(order=True)
+class Run:
+    seconds: float
+    peak_mib: float
+    output: bytes
+
+
+def timed(command: list[str]) -> Run:
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"{' '.join(command)} failed")
+    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+
+
+def side_by_side(arguments: list[str]) -> tuple[Run, Run]:
+    """The best of a few runs of each, taken in turns."""
+    ours = [GPUVP, "run", "workloads", "--", *arguments]
+    runs = [(timed(ours), timed(["qemu-aarch64", "workloads", *arguments])) for _ in range(REPEATS)]
+    if any(gpuvp.output != qemu.output for gpuvp, qemu in runs):
+        sys.exit(f"{arguments}: gpuvp and qemu print different results")
+    return min(run[0] for run in runs), min(run[1] for run in runs)
+
+
+def main() -> None:
+    subprocess.run([GPUVP, "cc", "-O2", "-std=c++20", "-o", "workloads", HERE / "programs/core_workloads.cpp"], check=True)
+    print(f"{'':16}{'gpuvp':>8}{'qemu':>10}{'ratio':>8}")
+    ratios = []
+    for name in WORKLOADS:
+        gpuvp, qemu = side_by_side([name])
+        ratios.append(gpuvp.seconds / qemu.seconds)
+        print(f"{name:16}{gpuvp.seconds:6.2f} s{qemu.seconds:8.2f} s{ratios[-1]:8.2f}", flush=True)
+    print(f"{'geometric mean':34}{statistics.geometric_mean(ratios):8.2f}")
+    gpuvp, qemu = side_by_side([])
+    print(f"start and end: {gpuvp.seconds:.3f} s and {gpuvp.peak_mib:.0f} MiB "
+          f"(qemu: {qemu.seconds:.3f} s and {qemu.peak_mib:.0f} MiB)")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        main()
