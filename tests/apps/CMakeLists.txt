@@ -1,2 +1,18 @@
 gpuvp_test(command_tests SOURCES inspect_test.cpp linux_test.cpp run_test.cpp USES test_workspace)
+gpuvp_test(command_tests SOURCES gpu_test.cpp linux_test.cpp run_test.cpp USES test_workspace)
 add_dependencies(command_tests product)
+
+if(CUDAToolkit_FOUND)
+  foreach(source
+      ${CMAKE_CURRENT_SOURCE_DIR}/programs/gpu_tenant.cu
+      ${PROJECT_SOURCE_DIR}/apps/examples/sharing/mandelbrot.cu
+      ${PROJECT_SOURCE_DIR}/apps/examples/sharing/nbody.cu
+      ${PROJECT_SOURCE_DIR}/reference/programs/kernel_set.cu)
+    cmake_path(GET source STEM program)
+    add_custom_command(OUTPUT ${program}
+      COMMAND gpuvp cc -O2 -MD -MF ${program}.d -o ${CMAKE_CURRENT_BINARY_DIR}/${program} ${source}
+      DEPENDS ${source} ${PROJECT_BINARY_DIR}/lib/gpuvp/libcudart_static.a
+      DEPFILE ${program}.d)
+    target_sources(command_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${program})
+  endforeach()
+endif()

@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <csignal>
 
@@ -78,7 +77,7 @@ TEST(Run, CtrlCKeepsTheResultsAndLeavesNoProcess) {
   const Workspace workspace;
   const pid_t gpuvp = workspace.start(
       workspace.scenario_command("tenants:\n" + tenant("a", "linux", "endless"), {"--timeout", "120s"}));
-  for (int tries = 0; tries < 12000 && !std::filesystem::exists(workspace.path("started")); ++tries) ::usleep(10'000);
+  ASSERT_TRUE(workspace.await("started"));
   ::kill(-gpuvp, SIGINT);
   EXPECT_EQ(workspace.wait_for(gpuvp).exit_code, 130);
   EXPECT_EQ(workspace.summary().text("/tenants/a/status"), "stopped");

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <fstream>
+#include <map>
 #include <stdexcept>
 
 #include "tests/support/paths.h"
@@ -37,6 +39,11 @@ void Workspace::write(const std::filesystem::path& name, const std::string& cont
 }
 
 std::string Workspace::read(const std::filesystem::path& name) const { return read_file(path(name), largest_file); }
+
+bool Workspace::await(const std::filesystem::path& name) const {
+  for (int tries = 0; tries < 12'000 && !std::filesystem::exists(path(name)); ++tries) ::usleep(10'000);
+  return std::filesystem::exists(path(name));
+}
 
 pid_t Workspace::start(const std::vector<std::string>& command, const std::string& input) const {
   std::vector<char*> words;
@@ -93,6 +100,23 @@ std::vector<std::string> Workspace::scenario_command(std::string yaml, const std
 
 Outcome Workspace::run_scenario(const std::string& yaml, const std::vector<std::string>& options) const {
   return execute(scenario_command(yaml, options));
+}
+
+std::vector<pid_t> descendants_of(pid_t process) {
+  std::multimap<pid_t, pid_t> children;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    std::string status;
+    pid_t own = 0;
+    if (!(std::ifstream(entry.path() / "stat") >> own) || entry.is_symlink()) continue;
+    std::getline(std::ifstream(entry.path() / "stat"), status);
+    // "PID (NAME) STATE PARENT ..."
+    if (const std::size_t name_end = status.rfind(") "); name_end != std::string::npos) children.emplace(std::stoi(status.substr(name_end + 4)), own);
+  }
+  std::vector<pid_t> family{process};
+  for (std::size_t next = 0; next < family.size(); ++next) {
+    for (auto [child, end] = children.equal_range(family[next]); child != end; ++child) family.push_back(child->second);
+  }
+  return {family.begin() + 1, family.end()};
 }
 
 bool has_cuda_toolkit() { return GPUVP_HAS_CUDA_TOOLKIT; }

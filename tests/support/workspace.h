@@ -24,6 +24,8 @@ class Workspace {
   std::filesystem::path path(const std::filesystem::path& name = {}) const { return root_.path() / "work here" / name; }
   void write(const std::filesystem::path& name, const std::string& content) const;
   std::string read(const std::filesystem::path& name) const;
+  /// Waits for a running command to make the file. False if none comes.
+  bool await(const std::filesystem::path& name) const;
 
   /// Starts a command in a process group of its own, with `input` coming down a pipe. One runs at a time.
   pid_t start(const std::vector<std::string>& command, const std::string& input = {}) const;
@@ -47,6 +49,9 @@ class Workspace {
  private:
   TemporaryFolder root_;
 };
+
+/// Its children, then theirs, and so on.
+std::vector<pid_t> descendants_of(pid_t process);
 
 /// Whether gpuvp was built with the CUDA Toolkit. Tests of CUDA programs skip without it.
 bool has_cuda_toolkit();
