@@ -1,5 +1,4 @@
-gpuvp_test(command_tests SOURCES inspect_test.cpp linux_test.cpp run_test.cpp USES test_workspace)
-gpuvp_test(command_tests SOURCES gpu_test.cpp linux_test.cpp run_test.cpp USES test_workspace)
+gpuvp_test(command_tests SOURCES gpu_test.cpp inspect_test.cpp linux_test.cpp run_test.cpp USES test_workspace)
 add_dependencies(command_tests product)
 
 if(CUDAToolkit_FOUND)
@@ -11,7 +10,7 @@ if(CUDAToolkit_FOUND)
     cmake_path(GET source STEM program)
     add_custom_command(OUTPUT ${program}
       COMMAND gpuvp cc -O2 -MD -MF ${program}.d -o ${CMAKE_CURRENT_BINARY_DIR}/${program} ${source}
-      DEPENDS ${source} ${PROJECT_BINARY_DIR}/lib/gpuvp/libcudart_static.a
+      DEPENDS ${source} ${GPUVP_GUEST_DIR}/libcudart_static.a
       DEPFILE ${program}.d)
     target_sources(command_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${program})
   endforeach()

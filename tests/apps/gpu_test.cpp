@@ -48,7 +48,8 @@ class OnBackend : public GpuRun, public testing::WithParamInterface<std::string>
   std::vector<std::string> backend() const { return {"--backend", GetParam()}; }
 };
 
-INSTANTIATE_TEST_SUITE_P(Backends, OnBackend, testing::Values("cpu", "cuda"), [](const auto& name) { return name.param; });
+INSTANTIATE_TEST_SUITE_P(Backends, OnBackend, testing::Values("cpu", "cuda"),
+                         [](const auto& name) { return name.param; });
 
 struct KernelRow {
   std::string name, microseconds, hash;
@@ -57,14 +58,16 @@ struct KernelRow {
 std::vector<KernelRow> kernel_rows(const std::string& csv) {
   std::vector<KernelRow> rows;
   std::istringstream text(csv);
-  for (KernelRow row; std::getline(text, row.name, ',') && std::getline(text, row.microseconds, ',') && std::getline(text, row.hash);) {
+  for (KernelRow row; std::getline(text, row.name, ',') && std::getline(text, row.microseconds, ',') &&
+                      std::getline(text, row.hash);) {
     if (row.name != "kernel") rows.push_back(row);
   }
   return rows;
 }
 
 TEST_P(OnBackend, TheKernelSetGivesTheCardsHashes) {
-  const Outcome outcome = workspace.gpuvp({"run", built("kernel_set"), "--backend", GetParam(), "--", GetParam() == "cpu" ? "1" : "200"});
+  const Outcome outcome =
+      workspace.gpuvp({"run", built("kernel_set"), "--backend", GetParam(), "--", GetParam() == "cpu" ? "1" : "200"});
   const std::vector<KernelRow> expected = kernel_rows(read_file(source_path("reference/h100/kernel_set.csv"), 1_MiB));
   const std::vector<KernelRow> printed = kernel_rows(outcome.out);
   ASSERT_EQ(printed.size(), 10) << outcome.err;
@@ -82,8 +85,9 @@ TEST_P(OnBackend, TheKernelSetGivesTheCardsHashes) {
 }
 
 TEST_P(OnBackend, TheDemoShowsWhatSharingCostEach) {
-  const Outcome outcome = workspace.gpuvp({"run", source_path("apps/examples/sharing/two_programs.yaml"), "--backend", GetParam(),
-                                           "--set", "tenants.nbody.program=" + built("nbody"), "--set", "tenants.mandelbrot.program=" + built("mandelbrot")});
+  const Outcome outcome = workspace.gpuvp({"run", source_path("apps/examples/sharing/two_programs.yaml"), "--backend",
+                                           GetParam(), "--set", "tenants.nbody.program=" + built("nbody"), "--set",
+                                           "tenants.mandelbrot.program=" + built("mandelbrot")});
   std::cout << outcome.out;
   ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
   EXPECT_GT(workspace.summary().number("/tenants/nbody/slowdown"), 1.05);
@@ -101,7 +105,8 @@ TEST_P(OnBackend, TenantsOnTheirOwnGpusAreNotSlowed) {
 }
 
 TEST_P(OnBackend, AKernelFaultEndsOnlyItsTenant) {
-  const Outcome outcome = workspace.run_scenario("tenants:\n" + tenant("bad", "bad_access") + tenant("good", "compute"), backend());
+  const Outcome outcome =
+      workspace.run_scenario("tenants:\n" + tenant("bad", "bad_access") + tenant("good", "compute"), backend());
   std::cout << outcome.err << outcome.out;
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_EQ(workspace.read("gpuvp-results/bad.stdout"), "cudaErrorIllegalAddress\n");
@@ -111,14 +116,17 @@ TEST_P(OnBackend, AKernelFaultEndsOnlyItsTenant) {
 }
 
 TEST_P(OnBackend, TheWatchdogStopsAnEndlessKernel) {
-  workspace.run_scenario("gpu: {watchdog: 20ms}\ntenants:\n" + tenant("bad", "endless_kernel") + tenant("good", "compute_later"), backend());
+  workspace.run_scenario(
+      "gpu: {watchdog: 20ms}\ntenants:\n" + tenant("bad", "endless_kernel") + tenant("good", "compute_later"),
+      backend());
   EXPECT_EQ(workspace.read("gpuvp-results/bad.stdout"), "cudaErrorLaunchTimeout\n");
   EXPECT_TRUE(contains(workspace.summary().text("/tenants/bad/cause"), "gpu.watchdog"));
   EXPECT_EQ(workspace.read("gpuvp-results/good.stdout"), computed_value());
 }
 
 TEST_P(OnBackend, CtrlCStopsAKernelAndLeavesNoProcess) {
-  const pid_t gpuvp = workspace.start(workspace.scenario_command("gpu: {watchdog: 100s}\ntenants:\n" + tenant("a", "endless_kernel"), backend()));
+  const pid_t gpuvp = workspace.start(
+      workspace.scenario_command("gpu: {watchdog: 100s}\ntenants:\n" + tenant("a", "endless_kernel"), backend()));
   ASSERT_TRUE(workspace.await("started"));
   ::usleep(500'000);
   const std::vector<pid_t> started = descendants_of(gpuvp);
@@ -131,7 +139,8 @@ TEST_P(OnBackend, CtrlCStopsAKernelAndLeavesNoProcess) {
 
 TEST_P(OnBackend, AKilledWorkerEndsOnlyItsTenant) {
   if (GetParam() == "cpu") GTEST_SKIP() << "the cpu back end has no worker";
-  const pid_t gpuvp = workspace.start(workspace.scenario_command("tenants:\n" + tenant("lost", "endless_kernel") + tenant("good", "compute", ", start: 1s"), backend()));
+  const pid_t gpuvp = workspace.start(workspace.scenario_command(
+      "tenants:\n" + tenant("lost", "endless_kernel") + tenant("good", "compute", ", start: 1s"), backend()));
   ASSERT_TRUE(workspace.await("started"));
   ::kill(descendants_of(gpuvp).at(1), SIGKILL);
   EXPECT_EQ(workspace.wait_for(gpuvp).exit_code, 3);
@@ -140,7 +149,8 @@ TEST_P(OnBackend, AKilledWorkerEndsOnlyItsTenant) {
 }
 
 TEST_F(GpuRun, ResultsAreTheSameBytesOnABusyHost) {
-  const std::string scenario = "cpu: {cores: 2}\ntenants:\n" + tenant("a", "compute") + tenant("b", "compute_blocking") + tenant("c", "compute_later");
+  const std::string scenario = "cpu: {cores: 2}\ntenants:\n" + tenant("a", "compute") +
+                               tenant("b", "compute_blocking") + tenant("c", "compute_later");
   ASSERT_EQ(workspace.run_scenario(scenario).exit_code, 0);
   // In other folders, and side by side, so that each loads the host for the others.
   const std::array<Workspace, 3> others;
@@ -148,12 +158,14 @@ TEST_F(GpuRun, ResultsAreTheSameBytesOnABusyHost) {
   for (const Workspace& other : others) runs.push_back(other.start(other.scenario_command(scenario)));
   for (std::size_t i = 0; i < others.size(); ++i) {
     others[i].wait_for(runs[i]);
-    for (const char* file : {"gpuvp-results/summary.json", "gpuvp-results/timeline.json"}) EXPECT_EQ(others[i].read(file), workspace.read(file));
+    for (const char* file : {"gpuvp-results/summary.json", "gpuvp-results/timeline.json"})
+      EXPECT_EQ(others[i].read(file), workspace.read(file));
   }
 }
 
 TEST_F(GpuRun, PollingHoldsACoreAndAnInterruptDoesNot) {
-  workspace.run_scenario("gpu: {count: 2}\ntenants:\n" + tenant("polls", "compute") + tenant("sleeps", "compute_blocking"));
+  workspace.run_scenario("gpu: {count: 2}\ntenants:\n" + tenant("polls", "compute") +
+                         tenant("sleeps", "compute_blocking"));
   const Json summary = workspace.summary();
   const double kernel_seconds = summary.number("/tenants/polls/kernel_seconds");
   EXPECT_GT(summary.number("/tenants/polls/core_seconds/polling"), 0.9 * kernel_seconds);
@@ -162,14 +174,18 @@ TEST_F(GpuRun, PollingHoldsACoreAndAnInterruptDoesNot) {
 }
 
 TEST_F(GpuRun, GpuMemoryRunsOutAndComesBack) {
-  workspace.run_scenario("tenants:\n" + tenant("first", "hold_50_gib") + tenant("second", "hold_50_gib", ", start: 5ms") + tenant("third", "hold_50_gib", ", start: 50ms"));
+  workspace.run_scenario("tenants:\n" + tenant("first", "hold_50_gib") +
+                         tenant("second", "hold_50_gib", ", start: 5ms") +
+                         tenant("third", "hold_50_gib", ", start: 50ms"));
   EXPECT_EQ(workspace.read("gpuvp-results/first.stdout"), "cudaSuccess\n");
   EXPECT_EQ(workspace.read("gpuvp-results/second.stdout"), "cudaErrorMemoryAllocation\n");
   EXPECT_EQ(workspace.read("gpuvp-results/third.stdout"), "cudaSuccess\n");
 }
 
 TEST_F(GpuRun, WaitingForAGpuThatWaitsForTheHostIsADeadlock) {
-  workspace.run_scenario("cpu: {cores: 1}\ntenants:\n" + tenant("a", "stuck_behind_the_host") + tenant("b", "stuck_behind_the_host") + tenant("c", "compute"), {"--timeout", "100s"});
+  workspace.run_scenario("cpu: {cores: 1}\ntenants:\n" + tenant("a", "stuck_behind_the_host") +
+                             tenant("b", "stuck_behind_the_host") + tenant("c", "compute"),
+                         {"--timeout", "100s"});
   for (const char* cause : {"/tenants/a/cause", "/tenants/b/cause"}) {
     EXPECT_TRUE(contains(workspace.summary().text(cause), "thread 1 waits for the GPU, in cudaDeviceSynchronize"));
   }

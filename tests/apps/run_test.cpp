@@ -45,7 +45,7 @@ TEST(Run, ADurationStopsTenantsAndStillGivesTheirSlowdown) {
 
 TEST(Run, ALoopOfIndirectBranchesIsPreemptedLikeAnyOther) {
   const Workspace workspace;
-  workspace.run_scenario("duration: 10ms\ncpu: {cores: 1}\ntenants:\n" +
+  workspace.run_scenario("duration: 20ms\ncpu: {cores: 1}\ntenants:\n" +
                              tenant("a", "linux", "endless_indirect_branch") + tenant("b", "linux", "exceptions"),
                          {"--timeout", "60s"});
   EXPECT_EQ(workspace.summary().text("/tenants/a/status"), "stopped");

@@ -110,7 +110,8 @@ std::vector<pid_t> descendants_of(pid_t process) {
     if (!(std::ifstream(entry.path() / "stat") >> own) || entry.is_symlink()) continue;
     std::getline(std::ifstream(entry.path() / "stat"), status);
     // "PID (NAME) STATE PARENT ..."
-    if (const std::size_t name_end = status.rfind(") "); name_end != std::string::npos) children.emplace(std::stoi(status.substr(name_end + 4)), own);
+    if (const std::size_t name_end = status.rfind(") "); name_end != std::string::npos)
+      children.emplace(std::stoi(status.substr(name_end + 4)), own);
   }
   std::vector<pid_t> family{process};
   for (std::size_t next = 0; next < family.size(); ++next) {

@@ -36,18 +36,41 @@ double branchy() {
   std::uint32_t b = 2;
   for (unsigned step = 0; step < 60'000'000; ++step) {
     switch (code[step % code.size()]) {
-      case 0: a += b; break;
-      case 1: b ^= a >> 3; break;
-      case 2: a = a * 33 + step; break;
-      case 3: std::swap(a, b); break;
-      case 4: b += a % 7; break;
-      case 5: a = ~a; break;
-      case 6: b = b << 5 | b >> 27; break;
-      case 7: a -= b >> 1; break;
-      case 8: b |= step & 16; break;
-      case 9: a ^= 0x9e3779b9; break;
-      case 10: b -= step; break;
-      default: ++a;
+      case 0:
+        a += b;
+        break;
+      case 1:
+        b ^= a >> 3;
+        break;
+      case 2:
+        a = a * 33 + step;
+        break;
+      case 3:
+        std::swap(a, b);
+        break;
+      case 4:
+        b += a % 7;
+        break;
+      case 5:
+        a = ~a;
+        break;
+      case 6:
+        b = b << 5 | b >> 27;
+        break;
+      case 7:
+        a -= b >> 1;
+        break;
+      case 8:
+        b |= step & 16;
+        break;
+      case 9:
+        a ^= 0x9e3779b9;
+        break;
+      case 10:
+        b -= step;
+        break;
+      default:
+        ++a;
     }
   }
   return queens(12, 0, 0, 0, 0) + static_cast<double>(a ^ b);
@@ -110,7 +133,8 @@ double neon() {
   float32x4_t dot = vdupq_n_f32(0);
   uint16x8_t differences = vdupq_n_u16(0);
   for (int round = 0; round < 25'000; ++round) {
-    for (std::size_t i = 0; i < floats.size(); i += 4) dot = vfmaq_f32(dot, vld1q_f32(&floats[i]), vld1q_f32(&floats[4092 - i]));
+    for (std::size_t i = 0; i < floats.size(); i += 4)
+      dot = vfmaq_f32(dot, vld1q_f32(&floats[i]), vld1q_f32(&floats[4092 - i]));
     for (std::size_t i = 0; i < 4096; i += 16) {
       differences = vpadalq_u8(differences, vabdq_u8(vld1q_u8(&bytes[i]), vld1q_u8(&bytes[i + round % 16])));
     }

@@ -23,7 +23,9 @@ __host__ __device__ int escape_time(int column, int row, float zoom) {
   return iterations;
 }
 
-__global__ void draw_frame(int* image, float zoom) { image[blockIdx.x * side + threadIdx.x] = escape_time(threadIdx.x, blockIdx.x, zoom); }
+__global__ void draw_frame(int* image, float zoom) {
+  image[blockIdx.x * side + threadIdx.x] = escape_time(threadIdx.x, blockIdx.x, zoom);
+}
 
 int main() {
   std::vector<int> image(side * side);
@@ -39,6 +41,7 @@ int main() {
     wrong += image[2 * frame * side + frame] != escape_time(frame, 2 * frame, zoom);
   }
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-  std::printf("mandelbrot: %d frames, %.2f ms each, %s\n", frames, taken.count() / frames, wrong == 0 ? "pixels right" : "WRONG");
+  std::printf("mandelbrot: %d frames, %.2f ms each, %s\n", frames, taken.count() / frames,
+              wrong == 0 ? "pixels right" : "WRONG");
   return wrong == 0 ? 0 : 1;
 }

@@ -64,6 +64,8 @@ void GpuContexts::context_faulted(abi::Fault kind, std::string_view message) {
     case abi::Fault::assertion:
       return process_.record(Incident::Kind::deliberate_stop, message);
     case abi::Fault::watchdog:
+      return process_.record(Incident::Kind::beyond_the_platform,
+                             std::string(message) + ". If it is only slow, raise gpu.watchdog");
     case abi::Fault::unsupported:
       return process_.record(Incident::Kind::beyond_the_platform, message);
     default:

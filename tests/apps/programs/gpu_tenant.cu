@@ -68,7 +68,8 @@ void hold_50_gib() {
 
 /// The stream waits for a host function that never returns.
 void stuck_behind_the_host() {
-  REQUIRE(cudaLaunchHostFunc(nullptr, [](void*) { pause(); }, nullptr) == cudaSuccess);
+  REQUIRE(cudaLaunchHostFunc(
+              nullptr, [](void*) { pause(); }, nullptr) == cudaSuccess);
   cudaDeviceSynchronize();
 }
 
