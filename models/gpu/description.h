@@ -74,6 +74,8 @@ struct GpuDescription {
   Time empty_kernel{};    ///< the duration of a kernel that does nothing
   Time time_slice{};
   Time context_switch{};
+  Time block_save{};                        ///< what a switch takes more if it preempts blocks that fill the SMs
+  Time block_restore{};                     ///< what it takes, out of their context's next slice, to bring them back
   std::uint32_t hardware_queues = 0;        ///< per context
   std::uint32_t green_context_sm_step = 0;  ///< green contexts have a multiple of this many SMs
   std::uint32_t mig_slots = 0;              ///< 0 if the card has no MIG
@@ -119,6 +121,8 @@ struct GpuDescription {
     visit("empty_kernel", gpu.empty_kernel);
     visit("time_slice", gpu.time_slice);
     visit("context_switch", gpu.context_switch);
+    visit("block_save", gpu.block_save);
+    visit("block_restore", gpu.block_restore);
     visit("hardware_queues", gpu.hardware_queues);
     visit("green_context_sm_step", gpu.green_context_sm_step);
     visit("mig_slots", gpu.mig_slots);

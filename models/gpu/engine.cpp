@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/scaled_time.h"
 #include "models/gpu/engine/block_scheduler.h"
 #include "models/gpu/engine/context.h"
 #include "models/gpu/engine/copy_engines.h"
@@ -81,6 +82,7 @@ void GpuEngine::Parts::step() {
     contenders_changed = true;
   }
   if (std::exchange(contenders_changed, false) || now >= decision_.wake) {
+    for (Contender& contender : contenders) contender.footprint = blocks.share_of(context_of(contender.id).started);
     const std::optional<ContextId> holder = decision_.holder;
     decision_ = policy->decide(now, contenders);
     if (holder && holder != decision_.holder) previous_holder_ = *holder;
@@ -155,7 +157,8 @@ void GpuEngine::Parts::prepare(Job& job) {
   job.ready = now;
   job.earliest_start = later_by(job.earliest_start, gpu.launch_latency);
   if (const std::optional<Time> last_end = job.stream->last_end) {
-    job.earliest_start = std::max(job.earliest_start, later_by(*last_end, job.cost.gap.value_or(gpu.kernel_gap)));
+    const Time gap = scaled(job.cost.gap.value_or(gpu.kernel_gap), blocks.gap_stretch(*job.context));
+    job.earliest_start = std::max(job.earliest_start, later_by(*last_end, gap));
   }
 }
 

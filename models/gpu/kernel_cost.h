@@ -22,7 +22,8 @@ enum class CostSource : std::uint8_t { measured, recorded, estimated };
 /// Stands in for a kernel's memory traffic where that is unknown, as it is in traces.
 enum class KernelClass : std::uint8_t {
   other,
-  matrix_product,  ///< also convolutions and attention: bound by arithmetic
+  matrix_product,  ///< also convolutions: bound by arithmetic
+  attention,       ///< fused matrix products, whose operands stay on the chip
   streaming,       ///< elementwise work on whole vectors: bound by memory
   elementwise,     ///< elementwise work with indexing or conversions, which keeps the SMs busy too
   reduction,       ///< also norms, softmax and pooling
@@ -41,6 +42,10 @@ struct KernelCost {
 
 /// How many blocks one SM holds at once, as cudaOccupancyMaxActiveBlocksPerMultiprocessor says. 0 if none fits.
 std::uint32_t resident_blocks(const GpuDescription& gpu, const KernelShape& shape);
+
+constexpr bool multiplies_matrices(KernelClass kind) {
+  return kind == KernelClass::matrix_product || kind == KernelClass::attention;
+}
 
 /// The class that a kernel's name, mangled or not, suggests. It searches the name, so keep the answer.
 KernelClass classify_kernel(std::string_view name);

@@ -30,7 +30,8 @@ class Run {
   Run(const RunPlan& plan, EventSink& events) : plan_(plan), node_(plan.scenario.cpu, plan.scenario.gpus, events) {
     for (const TenantSpec& spec : plan.scenario.tenants) {
       Tenant::Setting setting{spec, plan, node_.os(), [this] { tenant_ended(); }};
-      Tenant* tenant = tenants_.emplace_back(make_program_tenant(std::move(setting))).get();
+      const auto make = std::holds_alternative<TraceSpec>(spec.work) ? make_trace_tenant : make_program_tenant;
+      Tenant* tenant = tenants_.emplace_back(make(std::move(setting))).get();
       node_.os().clock().call_at(spec.start, [tenant] { tenant->start(); });
     }
   }

@@ -16,6 +16,7 @@
 namespace gpuvp::platform {
 
 class Executable;
+struct Replay;
 
 /// Built and checked, by ProgramSpec::path.
 using Programs = std::map<std::filesystem::path, std::shared_ptr<const Executable>>;
@@ -34,10 +35,12 @@ struct RunPlan {
   FileHistory files;
   const std::atomic<bool>* stop = nullptr;
   std::function<void(Time)> on_progress;
+  std::map<std::string, std::shared_ptr<const Replay>> replays;  ///< by tenant; `simulate` makes them
 
   // For a run alone.
-  std::optional<Progress> goal;  ///< the tenant ends when it has come this far
-  MeasuredTimes known_times;     ///< replace what the card measures this time
+  std::optional<std::uint64_t> trace_steps;  ///< a trace ends after this many
+  std::optional<Progress> goal;              ///< the tenant ends when it has come this far
+  MeasuredTimes known_times;                 ///< replace what the card measures this time
 };
 
 struct RunOutcome {

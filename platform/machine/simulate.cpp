@@ -6,6 +6,7 @@
 #include "platform/machine/child_run.h"
 #include "platform/os/process/executable.h"
 #include "platform/toolchain/toolchain.h"
+#include "platform/traces/player/preparation.h"
 
 namespace gpuvp::platform {
 namespace {
@@ -24,6 +25,14 @@ Scenario alone_in(Scenario scenario, TenantSpec tenant) {
   return scenario;
 }
 
+bool has_steps(const TenantResult& result) { return result.steps && result.steps->times.count > 0; }
+
+/// Alone, a trace's steps only repeat themselves, so a few whole passes through it stand for any number.
+std::uint64_t steps_alone(const TenantSpec& tenant, const TenantResult& result) {
+  constexpr std::uint64_t enough = 12;
+  return std::min(result.steps->times.count, round_up(enough, std::get<TraceSpec>(tenant.work).trace->steps.size()));
+}
+
 RunPlan plan_alone(const RunPlan& shared, const TenantSpec& tenant, const TenantResult& result) {
   // A program that waits for a neighbour's file would never end alone.
   constexpr int patience = 2;
@@ -32,12 +41,19 @@ RunPlan plan_alone(const RunPlan& shared, const TenantSpec& tenant, const Tenant
   plan.scenario.duration = later_by(tenant.start + least_patience, patience * (result.progress.reached - tenant.start));
   plan.stop = shared.stop;
   plan.on_progress = shared.on_progress;
-  if (result.status == TenantStatus::stopped) plan.goal = result.progress;
+  plan.replays = shared.replays;
+  if (has_steps(result)) {
+    plan.trace_steps = steps_alone(tenant, result);
+    plan.scenario.duration = never;
+  } else if (result.status == TenantStatus::stopped) {
+    plan.goal = result.progress;
+  }
   return plan;
 }
 
 std::optional<double> slowdown(const TenantResult& shared, const TenantResult& alone) {
   if (alone.status != TenantStatus::finished) return std::nullopt;
+  if (has_steps(shared)) return to_seconds(shared.steps->times.mean) / to_seconds(alone.steps->times.mean);
   const Time shared_end = shared.finish.value_or(shared.progress.reached);
   return to_seconds(shared_end - shared.start) / to_seconds(*alone.finish - alone.start);
 }
@@ -65,6 +81,7 @@ std::vector<std::string> output_files(const Scenario& scenario) {
 }
 
 Results simulate(RunPlan plan) {
+  plan.replays = prepare_replays(plan.scenario, plan.scenario.notices);
   const std::vector<TenantSpec>& tenants = plan.scenario.tenants;
   // What passes through gpuvp's own standard input cannot be read twice.
   const bool runs_alone_too = !has_all_to_itself(plan.scenario, tenants.front()) && !plan.passes_streams;

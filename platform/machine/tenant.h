@@ -49,5 +49,6 @@ class Tenant {
 };
 
 std::unique_ptr<Tenant> make_program_tenant(Tenant::Setting setting);
+std::unique_ptr<Tenant> make_trace_tenant(Tenant::Setting setting);
 
 }  // namespace gpuvp::platform

@@ -30,6 +30,19 @@ struct Progress {
   Time reached{};
 };
 
+struct TimeDistribution {
+  std::uint64_t count = 0;
+  Time mean{}, p50{}, p90{}, p99{}, longest{};
+};
+
+/// The completed steps of a trace.
+struct StepResults {
+  TimeDistribution times;    ///< from each one's start
+  TimeDistribution latency;  ///< from its request's arrival
+  double per_second = 0;
+  std::optional<std::uint64_t> missed_deadlines;  ///< if the tenant has a deadline
+};
+
 struct TenantResult {
   std::string name;
   std::vector<std::uint32_t> gpus;
@@ -43,6 +56,7 @@ struct TenantResult {
   CoreUsage cores;
   models::ContextStatistics gpu;      ///< the sum over its contexts
   std::vector<KernelResult> kernels;  ///< the longest in all first
+  std::optional<StepResults> steps;
 };
 
 struct GpuResult {

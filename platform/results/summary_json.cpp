@@ -61,6 +61,23 @@ void write_kernels(JsonWriter& json, const TenantResult& tenant) {
   json.end_array();
 }
 
+void write_distribution(JsonWriter& json, std::string_view key, const TimeDistribution& times) {
+  json.key(key).begin_object().field("count", times.count);
+  if (times.count > 0) {
+    json.field("mean_seconds", to_seconds(times.mean)).field("p50_seconds", to_seconds(times.p50));
+    json.field("p90_seconds", to_seconds(times.p90)).field("p99_seconds", to_seconds(times.p99));
+    json.field("max_seconds", to_seconds(times.longest));
+  }
+  json.end_object();
+}
+
+void write_steps(JsonWriter& json, const StepResults& steps) {
+  json.field("steps_per_second", steps.per_second);
+  if (steps.missed_deadlines) json.field("missed_deadlines", *steps.missed_deadlines);
+  write_distribution(json, "steps", steps.times);
+  write_distribution(json, "latency", steps.latency);
+}
+
 void write_tenant(JsonWriter& json, const TenantResult& tenant) {
   json.key(tenant.name).begin_object();
   write_outcome(json, tenant);
@@ -68,6 +85,7 @@ void write_tenant(JsonWriter& json, const TenantResult& tenant) {
   for (const std::uint32_t gpu : tenant.gpus) json.value(gpu);
   json.end_array();
   if (tenant.progress.instructions > 0) json.field("instructions", tenant.progress.instructions);
+  if (tenant.steps) write_steps(json, *tenant.steps);
   write_time_accounts(json, tenant);
   write_kernels(json, tenant);
   json.end_object();

@@ -32,6 +32,19 @@ constexpr Column columns[] = {
      [](const TenantResult& tenant) {
        return tenant.slowdown ? fmt::format("{:.2f}x", *tenant.slowdown) : std::string(no_value);
      }},
+    {"steps",
+     [](const TenantResult& tenant) {
+       return tenant.steps ? std::to_string(tenant.steps->times.count) : std::string(no_value);
+     }},
+    {"mean step",
+     [](const TenantResult& tenant) { return time_or_none(tenant.steps ? tenant.steps->times.mean : Time{}); }},
+    {"p99 latency",
+     [](const TenantResult& tenant) { return time_or_none(tenant.steps ? tenant.steps->latency.p99 : Time{}); }},
+    {"missed",
+     [](const TenantResult& tenant) {
+       const bool has_deadline = tenant.steps && tenant.steps->missed_deadlines;
+       return has_deadline ? std::to_string(*tenant.steps->missed_deadlines) : std::string(no_value);
+     }},
     {"kernels",
      [](const TenantResult& tenant) {
        return tenant.gpu.kernels > 0 ? std::to_string(tenant.gpu.kernels) : std::string(no_value);

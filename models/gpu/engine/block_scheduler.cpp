@@ -8,11 +8,20 @@
 namespace gpuvp::models {
 namespace {
 
+// Starting a kernel takes a few trips to memory. On an H100 the gap of 1us becomes 2us beside another client's matrix
+// product, and 5us beside its streaming kernel.
+constexpr double gap_stretch_when_shared = 1.8;
+constexpr double gap_stretch_per_latency = 0.8;
+
+// After this many waves the blocks are out of step, so however few the last wave has, it drains from a full card.
+constexpr std::uint64_t waves_out_of_step = 4;
+constexpr double load_while_draining = 0.75;
+
 /// How many of the kernel's blocks fill one SM.
 std::uint64_t blocks_per_sm(const GpuDescription& gpu, const KernelCost& cost) {
   // A block that is too large for this card comes from a trace of another, and stands for a whole SM.
   const std::uint64_t resident = std::max(1U, resident_blocks(gpu, cost.shape));
-  if (cost.kind != KernelClass::matrix_product) return resident;
+  if (!multiplies_matrices(cost.kind)) return resident;
   // A matrix product keeps an SM's arithmetic busy with however few blocks it has there.
   return std::min(resident, (cost.shape.blocks - 1) / gpu.sms + 1);
 }
@@ -62,17 +71,35 @@ void BlockScheduler::advance_to(Time now, std::vector<Job*>& ended) {
 
 void BlockScheduler::account(Kernel& kernel, bool on_sms) {
   Context& context = *kernel.job->context;
-  const Room held = on_sms ? kernel.waves.running() * kernel.block_room : 0;
-  held_ = held_ - kernel.held + held;
-  context.held = context.held - kernel.held + held;
+  const Room started = kernel.waves.running() * kernel.block_room;
+  const Room growth = (on_sms ? started : 0) - (kernel.on_sms ? kernel.started : 0);  // wraps round if it shrinks
+  held_ += growth;
+  context.held += growth;
+  context.started += started - kernel.started;
   context.running_kernels = context.running_kernels - kernel.on_sms + on_sms;
-  kernel.held = held;
+  kernel.started = started;
   kernel.on_sms = on_sms;
   assert(held_ <= capacity_ && context.held <= context.partition.sms * sm_room);
 }
 
 Room BlockScheduler::room_for(const Context& context) const {
   return std::min(capacity_ - held_, context.partition.sms * sm_room - context.held);
+}
+
+/// Blocks are dealt round the SMs, so a kernel that leaves room leaves a little on each, which large blocks cannot use.
+std::uint64_t BlockScheduler::blocks_that_fit(const Kernel& kernel) const {
+  Room free = capacity_ - held_;
+  for (const Kernel& other : queue_) {
+    if (!other.on_sms || other.started == 0 || &other == &kernel || free < kernel.block_room) continue;
+    const std::uint64_t reach = other.most_blocks >= other.blocks_alone
+                                    ? other.job->context->partition.sms
+                                    : divide_up(other.most_blocks * other.block_room, sm_room);
+    const std::uint64_t sms = std::min(other.waves.running(), reach);
+    const Room free_on_each = sm_room - other.started / sms;
+    free -= std::min(free, free_on_each % kernel.block_room * sms);
+  }
+  const Context& context = *kernel.job->context;
+  return std::min(free, context.partition.sms * sm_room - context.held) / kernel.block_room;
 }
 
 void BlockScheduler::dispatch() {
@@ -115,7 +142,7 @@ void BlockScheduler::place_blocks() {
     kernel.waves.set_refilling(!held_back);
     if (held_back) continue;
 
-    const std::uint64_t fit = needs_room ? room_for(context) / kernel.block_room : 1;
+    const std::uint64_t fit = needs_room ? blocks_that_fit(kernel) : 1;
     if (fit > 0) {
       kernel.waves.place(std::min(fit, kernel.waves.unplaced()));
       kernel.most_blocks = std::max(kernel.most_blocks, kernel.waves.running());
@@ -150,15 +177,25 @@ void BlockScheduler::share_bandwidth(const Context* owner, double share) {
     const auto alone = static_cast<double>(kernel.blocks_alone);
     // Fewer blocks can each run faster, up to the pace of the whole kernel alone.
     const double limit = std::min(kernel.demand.top_speed, alone / static_cast<double>(kernel.most_blocks));
-    users_.push_back({kernel.demand, static_cast<double>(kernel.waves.running()) / alone, limit});
+    auto blocks = static_cast<double>(kernel.waves.running());
+    if (kernel.waves.unplaced() == 0 && kernel.job->cost.shape.blocks > waves_out_of_step * kernel.blocks_alone) {
+      blocks = std::max(blocks, load_while_draining * static_cast<double>(kernel.most_blocks));
+    }
+    users_.push_back({kernel.demand, blocks / alone, limit});
   }
   if (users_.empty()) return;
   const bool is_as_alone = users_.size() == 1 && users_[0].speed_limit == 1 && share == 1;
-  if (!is_as_alone) share_memory(users_, share);
+  const double latency_stretch = is_as_alone ? users_[0].demand.latency_alone : share_memory(users_, share);
+  if (owner == nullptr) latency_stretch_ = latency_stretch;
   const MemoryUser* user = users_.data();
   for (Kernel& kernel : queue_) {
     if (takes_part(kernel)) kernel.speed = user++->speed;
   }
+}
+
+double BlockScheduler::gap_stretch(const Context& context) const {
+  if (held_ == context.held || context.partition.bandwidth_share) return 1;
+  return gap_stretch_when_shared + gap_stretch_per_latency * (latency_stretch_ - 1);
 }
 
 ContextId BlockScheduler::obstacle_to(const Context& context) const {

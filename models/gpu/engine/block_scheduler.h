@@ -28,7 +28,10 @@ class BlockScheduler {
 
   Time next_event() const { return next_event_; }
   /// The share of all room that blocks hold.
-  double occupancy() const { return static_cast<double>(held_) / static_cast<double>(capacity_); }
+  double occupancy() const { return share_of(held_); }
+  double share_of(Room room) const { return static_cast<double>(room) / static_cast<double>(capacity_); }
+  /// By what factor other contexts' kernels now lengthen the gaps between the operations of `context`.
+  double gap_stretch(const Context& context) const;
   /// Whose kernel keeps those of `context` off the SMs.
   ContextId obstacle_to(const Context& context) const;
 
@@ -41,12 +44,13 @@ class BlockScheduler {
     std::uint64_t most_blocks = 0;   ///< that it has run at once so far
     MemoryDemand demand;
     bool on_sms = false;  ///< false also while it is preempted
-    Room held = 0;
+    Room started = 0;
     double speed = 1;
     Time next_change = never;
   };
 
   Room room_for(const Context& context) const;
+  std::uint64_t blocks_that_fit(const Kernel& kernel) const;
   void account(Kernel& kernel, bool on_sms);
   void place_blocks();
   void set_speeds();
@@ -57,6 +61,7 @@ class BlockScheduler {
   Room held_ = 0;
   std::vector<Kernel> queue_;
   std::vector<MemoryUser> users_;  // scratch
+  double latency_stretch_ = 1;     // of the memory that contexts share
   Time now_{};
   Time next_event_ = never;
 };

@@ -30,6 +30,7 @@ struct Context {
   std::optional<Time> due;                            ///< if the client tells it
 
   Room held = 0;          ///< by its running blocks
+  Room started = 0;       ///< the same, with those that are preempted
   bool at_limit = false;  ///< scratch of the block scheduler
   std::uint32_t running_kernels = 0;
   std::uint32_t running_copies = 0;

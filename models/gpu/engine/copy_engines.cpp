@@ -44,9 +44,12 @@ void CopyEngines::stop(Engine& engine) {
 }
 
 double CopyEngines::current_speed() const {
+  if (engines_[0].queue.empty() || engines_[1].queue.empty()) return 1;
+  const Job& up = *engines_[0].queue.front();
+  // What a trace recorded already includes how its own copies slowed each other.
+  if (copy_of(up).duration && up.context == engines_[1].queue.front()->context) return 1;
   double wanted = 0;
   for (const Engine& engine : engines_) {
-    if (engine.queue.empty()) return 1;
     const Job& job = *engine.queue.front();
     wanted += static_cast<double>(copy_of(job).size.count) / to_seconds(std::max(job.cost.duration, Time{1}));
   }

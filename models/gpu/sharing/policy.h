@@ -34,6 +34,7 @@ struct Contender {
   std::uint64_t first_ticket = 0;  ///< the place of its oldest waiting kernel among all submissions to this GPU
   Time waiting_since{};            ///< of that kernel
   Time due = never;                ///< of its current request
+  double footprint = 0;            ///< the share of the SMs' room that its started blocks take, running or preempted
   Grant grant;
 
   bool wants_gpu() const { return waiting + admitted > 0; }

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "base/scaled_time.h"
+
 namespace gpuvp::models {
 
 TakingTurns::TakingTurns(const GpuDescription& gpu, const SharingOptions& options)
     : slice_(options.time_slice.value_or(gpu.time_slice)),
       switch_time_(gpu.context_switch),
+      block_save_(gpu.block_save),
+      block_restore_(gpu.block_restore),
       idle_hold_(gpu.launch_latency) {}
 
 Decision TakingTurns::decide(Time now, std::span<Contender> contenders) {
@@ -23,7 +27,7 @@ TakingTurns::Candidate TakingTurns::best_rival(Time now, std::span<const Contend
     const Rank own = rank(contender, now);
     if (!own) continue;
     const bool is_next_in_round = own == best.rank && best.id < holder_ && contender.id > holder_;
-    if (!best.rank || own < best.rank || is_next_in_round) best = {contender.id, own};
+    if (!best.rank || own < best.rank || is_next_in_round) best = {contender.id, own, contender.footprint};
   }
   return best;
 }
@@ -40,17 +44,19 @@ Time TakingTurns::choose_holder(Time now, std::span<const Contender> contenders)
   if (!rival.rank) return never;
   if (!own) {
     const Time release = holder == contenders.end() ? now : idle_since_ + idle_hold_;
-    return now < release ? release : hand_over(now, rival.id);
+    return now < release ? release : hand_over(now, 0, rival);
   }
-  if (rival.rank < own || (rival.rank == own && now == slice_end_)) return hand_over(now, rival.id);
+  if (rival.rank < own || (rival.rank == own && now == slice_end_)) return hand_over(now, holder->footprint, rival);
   if (now == slice_end_) slice_end_ = later_by(now, slice_);
   return slice_end_;
 }
 
-Time TakingTurns::hand_over(Time now, ContextId next) {
-  switch_end_ = holder_ ? later_by(now, switch_time_) : now;
-  slice_end_ = later_by(switch_end_, slice_);
-  holder_ = next;
+Time TakingTurns::hand_over(Time now, double footprint_left, const Candidate& next) {
+  const Time restoring = scaled(block_restore_, next.footprint);
+  switch_end_ = holder_ ? later_by(now, switch_time_ + scaled(block_save_, footprint_left) + restoring) : now;
+  // However short the slices, some of each is left for work.
+  slice_end_ = later_by(switch_end_, slice_ - std::min(restoring, slice_ / 2));
+  holder_ = next.id;
   idle_since_ = never;
   return switch_end_ > now ? switch_end_ : slice_end_;
 }

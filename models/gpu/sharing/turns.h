@@ -28,16 +28,19 @@ class TakingTurns : public SharingPolicy {
   struct Candidate {
     ContextId id{};
     Rank rank;
+    double footprint = 0;
   };
 
   Candidate best_rival(Time now, std::span<const Contender> contenders) const;
   /// Returns when to look again.
   Time choose_holder(Time now, std::span<const Contender> contenders);
-  Time hand_over(Time now, ContextId next);
+  Time hand_over(Time now, double footprint_left, const Candidate& next);
 
   Time slice_;
   Time switch_time_;
-  Time idle_hold_;
+  Time block_save_;
+  Time block_restore_;
+  Time idle_hold_;  // how long a holder that has run out of work keeps the GPU from others
   std::optional<ContextId> holder_;
   Time switch_end_{};
   Time slice_end_{};

@@ -3,74 +3,98 @@
 #include <algorithm>
 #include <cmath>
 
+// Below, "ease" is 1 / latency. The memory system carries a traffic of 1 - ease^2.
+
 namespace gpuvp::models {
 namespace {
 
-// "Ease" is the latency of a quiet memory system over its latency now: 1 when idle, and near 0 when swamped.
+/// That of a kernel that does nothing but stream: all its requests in flight, over what the card serves meanwhile.
+constexpr double highest_latency_alone = 7;
+/// A kernel's first microseconds go to fetching its code and first operands, one after the other. In units of
+/// `empty_kernel`, this is how long it makes no traffic to speak of, and how long it mostly waits.
+constexpr double quiet_start = 1.5;
+constexpr double waiting_start = 4.5;
+constexpr double waiting_at_start = 0.9;
+/// The share of the SMs' room that a kernel has to fill to reach its class's traffic.
+constexpr double saturating_room = 0.5;
 
-double traffic_at(double ease) { return 1 - std::pow(ease, 3.0); }
-double traffic_slope(double ease) { return -3.0 * std::pow(ease, 3.0 - 1); }
-double ease_at(double traffic) { return std::max(1 / 7.0, std::pow(1 - traffic, 1 / 3.0)); }
-
-double stretch(double waiting, double ease) { return 1 - waiting + waiting / ease; }
-
-struct ClassDemand {
-  double traffic;
-  double waiting;
-};
-
-ClassDemand typical_demand(KernelClass kind) {
+/// From how each class's kernels slow on half of an H100's SMs, alone and beside a streaming kernel.
+MemoryDemand typical_demand(KernelClass kind) {
   switch (kind) {
+    case KernelClass::attention:
+      return {.traffic = 0.2, .waiting = 0.15};
     case KernelClass::matrix_product:
-      return {0.3, 0.3};
-    case KernelClass::streaming:
-      return {1, 1};
-    case KernelClass::elementwise:
-      return {0.55, 0.45};
+      return {.traffic = 0.4, .waiting = 0.45};
     case KernelClass::reduction:
-      return {0.7, 0.5};
+      return {.traffic = 0.85, .waiting = 0.7};
+    case KernelClass::streaming:
+      return {.traffic = 1, .waiting = 1};
+    case KernelClass::elementwise:
     case KernelClass::other:
       break;
   }
-  return {0.55, 0.45};
+  return {.traffic = 0.65, .waiting = 0.6};
 }
 
-double speed_at(const MemoryUser& user, double ease) {
-  return std::min(user.speed_limit, user.demand.stretch_alone / stretch(user.demand.waiting, ease));
+struct Speed {
+  double value = 0;
+  double slope = 0;  ///< with ease
+};
+
+Speed speed_at(const MemoryUser& user, double ease) {
+  const double waiting = user.demand.waiting;
+  const double time_alone = 1 - waiting + waiting * user.demand.latency_alone;
+  const double per_time = 1 / (waiting + (1 - waiting) * ease);
+  const double speed = time_alone * ease * per_time;
+  return speed < user.speed_limit ? Speed{speed, time_alone * waiting * per_time * per_time} : Speed{user.speed_limit};
 }
 
 }  // namespace
 
 MemoryDemand memory_demand(const GpuDescription& gpu, const KernelCost& cost, double room_share) {
   const double seconds = to_seconds(std::max(cost.duration, Time{1}));
-  // A kernel's first microseconds go to fetching its code and first operands: all latency, and no traffic to speak of.
-  const double starting = std::min(1.0, 2 * to_seconds(gpu.empty_kernel) / seconds);
-  ClassDemand demand = typical_demand(cost.kind);
+  const double brevity = to_seconds(gpu.empty_kernel) / seconds;
+  MemoryDemand demand = typical_demand(cost.kind);
   if (cost.dram_traffic) {
-    demand.traffic = std::min(1.0, to_seconds(gpu.memory_bandwidth.time_of(*cost.dram_traffic)) / seconds);
-    demand.waiting = demand.traffic;
+    demand.waiting = demand.traffic = std::min(
+        1.0, static_cast<double>(cost.dram_traffic->count) / (gpu.memory_bandwidth.bytes_per_second * seconds));
   } else {
-    demand.traffic *= (1 - starting) * std::min(1.0, room_share * 2);
+    demand.traffic *= std::max(0.0, 1 - quiet_start * brevity) * std::min(1.0, room_share / saturating_room);
   }
-  demand.waiting += starting * (0.8 - demand.waiting);
+  demand.waiting += std::min(1.0, waiting_start * brevity) * (waiting_at_start - demand.waiting);
 
-  const double ease = ease_at(demand.traffic);
-  const double traffic = traffic_at(ease);
-  const double sms = static_cast<double>(std::min<std::uint64_t>(cost.shape.blocks, gpu.sms));
-  const double links = 1 * sms * gpu.sm_memory_bandwidth.bytes_per_second / gpu.memory_bandwidth.bytes_per_second;
-  return {traffic, demand.waiting, stretch(demand.waiting, ease), traffic > 0 ? std::max(1.0, links / traffic) : 1};
+  const double ease = std::max(1 / highest_latency_alone, std::sqrt(1 - demand.traffic));
+  demand.latency_alone = 1 / ease;
+  demand.traffic = 1 - ease * ease;
+  if (demand.traffic > 0) {
+    const auto sms = static_cast<double>(std::min<std::uint64_t>(cost.shape.blocks, gpu.sms));
+    const double links = sms * gpu.sm_memory_bandwidth.bytes_per_second;
+    demand.top_speed = std::max(1.0, links / (demand.traffic * gpu.memory_bandwidth.bytes_per_second));
+  }
+  return demand;
 }
 
-void share_memory(std::span<MemoryUser> users, double bandwidth_share) {
-  double low = 0, high = 1;
-  for (int round = 0; round < 14; ++round) {
-    const double ease = (low + high) / 2;
+double share_memory(std::span<MemoryUser> users, double bandwidth_share) {
+  // The traffic wanted is concave in ease. So each round, which solves for its tangent, comes nearer from below.
+  constexpr int most_rounds = 8;
+  double ease = 0.001;
+  for (int round = 0; round < most_rounds; ++round) {
     double wanted = 0;
-    for (const MemoryUser& user : users) wanted += user.demand.traffic * user.blocks * speed_at(user, ease);
-    (wanted > bandwidth_share * traffic_at(ease) ? high : low) = ease;
+    double slope = 0;
+    for (const MemoryUser& user : users) {
+      const double traffic = user.demand.traffic * user.blocks / bandwidth_share;
+      const Speed speed = speed_at(user, ease);
+      wanted += traffic * speed.value;
+      slope += traffic * speed.slope;
+    }
+    const double spare = std::max(0.0, 1 - wanted + slope * ease);
+    const double next = std::max(ease, std::sqrt(slope * slope / 4 + spare) - slope / 2);
+    const bool settled = next < ease * 1.02;
+    ease = next;
+    if (settled) break;
   }
-  (void)traffic_slope;
-  for (MemoryUser& user : users) user.speed = speed_at(user, high);
+  for (MemoryUser& user : users) user.speed = speed_at(user, ease).value;
+  return 1 / ease;
 }
 
 }  // namespace gpuvp::models

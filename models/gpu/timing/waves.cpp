@@ -3,7 +3,22 @@
 #include <algorithm>
 #include <cassert>
 
+#include "base/scaled_time.h"
+
 namespace gpuvp::models {
+namespace {
+
+// Blocks do not really end together, and other kernels get in where the first of the last wave leave. One block in
+// five ends early, by a share of the block time that grows as the waves drift apart. Long blocks are persistent ones,
+// which work through tiles and differ by one tile at most.
+constexpr std::uint64_t one_early_in = 5;
+constexpr double first_wave_spread = 0.15;
+constexpr double spread_per_wave = 0.02;
+constexpr double widest_spread = 0.9;
+constexpr Time longest_spread = 70us;
+constexpr Time shortest_spread = 500ns;  // less is not worth an event
+
+}  // namespace
 
 Waves::Waves(std::uint64_t blocks, std::uint64_t blocks_per_wave, Time duration) : unplaced_(blocks) {
   duration = std::max(duration, Time{1});
@@ -15,8 +30,8 @@ Waves::Waves(std::uint64_t blocks, std::uint64_t blocks_per_wave, Time duration)
   block_time_ = duration / waves;
   progress_ = -(duration % waves);  // the first wave takes what the division leaves, so that the sum is exact
 
-  const double spread = std::min(0.9, 0.12 + 0.02 * static_cast<double>(waves - 1));
-  spread_ = Time{static_cast<std::int64_t>(spread * static_cast<double>(block_time_.count()))};
+  const double spread = std::min(widest_spread, first_wave_spread + spread_per_wave * static_cast<double>(waves - 1));
+  spread_ = std::min(scaled(block_time_, spread), longest_spread);
 }
 
 void Waves::start_group(std::uint64_t blocks, Time start) {
@@ -27,7 +42,7 @@ void Waves::start_group(std::uint64_t blocks, Time start) {
     Group& last = groups_[group_count_ - 1];
     last.blocks += blocks;
     const double share = static_cast<double>(blocks) / static_cast<double>(last.blocks);
-    last.end += Time{static_cast<std::int64_t>(share * static_cast<double>((end - last.end).count()))};
+    last.end += scaled(end - last.end, share);
   } else {
     groups_[group_count_++] = {blocks, end};
   }
@@ -38,8 +53,8 @@ void Waves::start_group(std::uint64_t blocks, Time start) {
 
 void Waves::spread_last_wave() {
   Group& last = groups_[group_count_ - 1];
-  const Group early{static_cast<std::uint64_t>(static_cast<double>(last.blocks) * 0.25), last.end - spread_};
-  if (early.blocks == 0 || spread_ < 500ns || early.end <= progress_) return;
+  const Group early{last.blocks / one_early_in, last.end - spread_};
+  if (early.blocks == 0 || spread_ < shortest_spread || early.end <= progress_) return;
   last.blocks -= early.blocks;
   std::size_t place = group_count_++;
   for (; place > 0 && groups_[place - 1].end > early.end; --place) groups_[place] = groups_[place - 1];

@@ -34,7 +34,7 @@ data_sheet:
 assumed:
   memory: 79.25GiB  # what programs can have of its 80 GB
   memory_bandwidth: 1853GB/s  # 91% of the peak of 2039GB/s, as on the h100
-  sm_memory_bandwidth: 50GB/s  # the h100's, at this clock
+  sm_memory_bandwidth: 46GB/s  # the h100's, at this clock
   copy_engines: 3
   # Usual for 16 lanes of PCIe 4.
   pinned_to_device: 24GB/s
@@ -44,7 +44,7 @@ assumed:
   pageable_to_device: 6.72GB/s
   pageable_to_host: 9.59GB/s
   pcie_latency: 0.5us
-  copy_setup: 0.8us
+  copy_setup: 2us
   context_creation: 245.5ms
   launch_call: 3.463us
   sync_call: 0.486us
@@ -54,4 +54,6 @@ assumed:
   empty_kernel: 1.2us
   time_slice: 2090us
   context_switch: 152us
+  block_save: 37us
+  block_restore: 60us
   context_memory: 426MiB  # the h100's, for this many threads

@@ -2,7 +2,7 @@
 version: 1
 name: h100
 
-# reference/h100/device.csv, and the traces beside it.
+# reference/h100/device.csv, cudaMemGetInfo, and profiles of the mixes in reference/h100.
 measured:
   product: NVIDIA H100 80GB HBM3
   sms: 132
@@ -11,9 +11,12 @@ measured:
   blocks_per_sm: 32
   registers_per_sm: 65536
   shared_per_sm: 228KiB
+  memory: 79.18GiB
+  context_memory: 527MiB
   memory_clock: 2619MHz
   memory_bus_bits: 5120
   memory_bandwidth: 3047GB/s
+  sm_memory_bandwidth: 64GB/s
   l2_cache: 50MiB
   copy_engines: 3
   pinned_to_device: 43.2GB/s
@@ -28,6 +31,8 @@ measured:
   kernel_gap: 1us
   time_slice: 2090us
   context_switch: 152us
+  block_save: 37us
+  block_restore: 60us
 
 data_sheet:
   compute_major: 9
@@ -36,7 +41,6 @@ data_sheet:
   fp32_teraflops: 66.9
   fp64_teraflops: 33.5
   tensor_teraflops: 989
-  memory: 79.25GiB
   hardware_queues: 8
   green_context_sm_step: 8
   mig_slots: 8
@@ -53,6 +57,4 @@ assumed:
   pcie_latency: 0.5us
   launch_latency: 3us
   empty_kernel: 1.2us
-  copy_setup: 0.8us
-  sm_memory_bandwidth: 70GB/s
-  context_memory: 520MiB
+  copy_setup: 2us

@@ -34,7 +34,7 @@ data_sheet:
 assumed:
   memory: 139.8GiB  # what programs can have of its 141 GB
   memory_bandwidth: 4376GB/s  # 91% of the peak of 4814GB/s, as on the h100
-  sm_memory_bandwidth: 70GB/s  # the h100's, at this clock
+  sm_memory_bandwidth: 64GB/s  # the h100's, at this clock
   copy_engines: 3
   # The h100's, on the same link.
   pinned_to_device: 43.2GB/s
@@ -44,7 +44,7 @@ assumed:
   pageable_to_device: 6.72GB/s
   pageable_to_host: 9.59GB/s
   pcie_latency: 0.5us
-  copy_setup: 0.8us
+  copy_setup: 2us
   context_creation: 245.5ms
   launch_call: 3.463us
   sync_call: 0.486us
@@ -54,4 +54,6 @@ assumed:
   empty_kernel: 1.2us
   time_slice: 2090us
   context_switch: 152us
-  context_memory: 520MiB  # the h100's, for this many threads
+  block_save: 37us
+  block_restore: 60us
+  context_memory: 527MiB  # the h100's, for this many threads

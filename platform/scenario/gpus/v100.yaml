@@ -28,7 +28,7 @@ data_sheet:
 assumed:
   memory: 31.7GiB  # what programs can have of its 32 GB
   memory_bandwidth: 816GB/s  # 91% of the peak of 898GB/s, as on the h100
-  sm_memory_bandwidth: 54GB/s  # the h100's, at this clock
+  sm_memory_bandwidth: 49GB/s  # the h100's, at this clock
   copy_engines: 2
   # Usual for 16 lanes of PCIe 3.
   pinned_to_device: 12GB/s
@@ -38,7 +38,7 @@ assumed:
   pageable_to_device: 6.72GB/s
   pageable_to_host: 9.59GB/s
   pcie_latency: 0.5us
-  copy_setup: 0.8us
+  copy_setup: 2us
   context_creation: 245.5ms
   launch_call: 3.463us
   sync_call: 0.486us
@@ -48,4 +48,6 @@ assumed:
   empty_kernel: 1.2us
   time_slice: 2090us
   context_switch: 152us
+  block_save: 37us
+  block_restore: 60us
   context_memory: 316MiB  # the h100's, for this many threads

@@ -27,13 +27,13 @@ double ratio(Bandwidth a, Bandwidth b) { return a.bytes_per_second / b.bytes_per
 double memory_bound_share(KernelClass kind) {
   if (kind == KernelClass::streaming) return 1;
   if (kind == KernelClass::reduction) return 0.6;
-  return kind == KernelClass::matrix_product ? 0.15 : 0.4;
+  return multiplies_matrices(kind) ? 0.15 : 0.4;
 }
 
 /// The rate of the arithmetic that the kernel's name points to.
 double teraflops(const GpuDescription& gpu, KernelClass kind, std::string_view name) {
   const auto names = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  if (kind != KernelClass::matrix_product) return gpu.sms * gpu.clock.hertz / 1e12;
+  if (!multiplies_matrices(kind)) return gpu.sms * gpu.clock.hertz / 1e12;
   if (names("dgemm") || names("f64f64")) return gpu.fp64_teraflops;
   return names("sgemm") || names("scudnn") || names("ffma") ? gpu.fp32_teraflops : gpu.tensor_teraflops;
 }

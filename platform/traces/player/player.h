@@ -27,7 +27,7 @@ struct PlayerOptions {
   std::optional<Frequency> arrivals;
   std::optional<Time> period;
   std::optional<Time> deadline;
-  bool repeat = false;  ///< or play each step once
+  std::optional<std::uint64_t> steps;  ///< how many to play; with none, they repeat for ever
 };
 
 struct PlayerResults {
@@ -60,6 +60,7 @@ class Player {
   /// Makes the calls from `now` on, each with its own time, until one has to wait or would come after `horizon`.
   Next play(Time now, Time horizon, PlayerPort& port);
 
+  models::KernelCost cost_of_kernel(std::uint32_t operation) const { return replay_.cost_of_kernel(operation, duty_); }
   PlayerResults results(Time now) const;
 
  private:
@@ -69,6 +70,8 @@ class Player {
   std::optional<Next> make_calls(Time now, Time horizon, PlayerPort& port);
   std::optional<Next> close_step(Time now);
   bool is_open_loop() const { return options_.arrivals || options_.period; }
+  Time mean_gap() const { return options_.period ? *options_.period : options_.arrivals->time_of(1); }
+  void update_duty(Time interval);
   Time arrival_after(Time last, RandomStream& random) const;
 
   const Replay& replay_;
@@ -80,8 +83,11 @@ class Player {
   std::size_t action_ = 0;
   Time work_done_{};  // of that action's
   std::uint32_t streams_closed_ = 0;
+  std::uint64_t steps_begun_ = 0;
   Time arrival_{};  // of the request at hand
   Time step_start_{};
+  Time step_interval_{};  // smoothed, from start to start
+  double duty_ = 1;
 
   struct StreamCounts {
     std::uint64_t submitted = 0;

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <vector>
+#include <algorithm>
+#include <span>
 
 #include "platform/scenario/gpu_description.h"
 #include "platform/traces/player/other_cards.h"
@@ -22,10 +23,8 @@ std::string scaling_notice(const std::string& file, const TraceGpu& recorded, co
                      file, origin, target.name);
 }
 
-}  // namespace
-
 Replay prepare_replay(const TraceSpec& spec, std::span<const models::GpuDescription* const> targets,
-                      EventSink& events) {
+                      std::vector<std::string>& notices) {
   const std::string file = spec.path.filename().string();
   std::vector<models::GpuDescription> known;
   for (const std::string_view name : builtin_gpu_names()) known.push_back(builtin_gpu(name));
@@ -36,7 +35,7 @@ Replay prepare_replay(const TraceSpec& spec, std::span<const models::GpuDescript
   if (spec.step_time) {
     const Time reached = fit_step_time(replay, cards.front().description, *spec.step_time);
     if (std::chrono::abs(reached - *spec.step_time) > *spec.step_time / 50) {
-      events.notice(fmt::format(
+      notices.push_back(fmt::format(
           "{} cannot be fitted to a step_time of {}, which scales the host's work and not the GPU's. Its steps take {}",
           file, to_text(*spec.step_time), to_text(reached)));
     }
@@ -45,14 +44,49 @@ Replay prepare_replay(const TraceSpec& spec, std::span<const models::GpuDescript
   for (std::uint32_t gpu = 0; gpu < cards.size(); ++gpu) {
     const models::GpuDescription& target = *targets[gpu];
     if (cards[gpu].match == RecordingCard::Match::none) {
-      events.notice(fmt::format("{} does not say which GPU it was taken on. Its times are not scaled to the {}", file,
-                                target.name));
+      notices.push_back(fmt::format("{} does not say which GPU it was taken on. Its times are not scaled to the {}",
+                                    file, target.name));
     } else if (!runs_alike(cards[gpu].description, target)) {
       scale_to_card(replay, gpu, cards[gpu].description, target);
-      events.notice(scaling_notice(file, spec.trace->gpus[gpu], cards[gpu], target));
+      notices.push_back(scaling_notice(file, spec.trace->gpus[gpu], cards[gpu], target));
     }
   }
   return replay;
+}
+
+/// As replicas do.
+bool replay_alike(const Scenario& scenario, const TenantSpec& a, const TenantSpec& b) {
+  const auto& first = std::get<TraceSpec>(a.work);
+  const auto* second = std::get_if<TraceSpec>(&b.work);
+  return second != nullptr && first.trace == second->trace && first.step_time == second->step_time &&
+         std::ranges::equal(a.gpus, b.gpus, [&](std::uint32_t one, std::uint32_t other) {
+           return runs_alike(scenario.gpus[one].description, scenario.gpus[other].description);
+         });
+}
+
+}  // namespace
+
+std::map<std::string, std::shared_ptr<const Replay>> prepare_replays(const Scenario& scenario,
+                                                                     std::vector<std::string>& notices) {
+  std::map<std::string, std::shared_ptr<const Replay>> replays;
+  for (const TenantSpec& tenant : scenario.tenants) {
+    const auto* spec = std::get_if<TraceSpec>(&tenant.work);
+    if (spec == nullptr) continue;
+    const TenantSpec& first = *std::ranges::find_if(
+        scenario.tenants, [&](const TenantSpec& other) { return replay_alike(scenario, tenant, other); });
+    if (&first != &tenant) {
+      replays[tenant.name] = replays.at(first.name);
+      continue;
+    }
+    std::vector<const models::GpuDescription*> targets;
+    for (const std::uint32_t gpu : tenant.gpus) targets.push_back(&scenario.gpus[gpu].description);
+    std::vector<std::string> own;
+    replays[tenant.name] = std::make_shared<Replay>(prepare_replay(*spec, targets, own));
+    for (const std::string& notice : own) {
+      if (std::ranges::find(notices, notice) == notices.end()) notices.push_back(notice);
+    }
+  }
+  return replays;
 }
 
 }  // namespace gpuvp::platform

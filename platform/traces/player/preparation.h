@@ -1,16 +1,18 @@
 #pragma once
 
-#include <span>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
 
-#include "base/event_sink.h"
-#include "models/gpu/description.h"
 #include "platform/scenario/scenario.h"
 #include "platform/traces/player/replay.h"
 
 namespace gpuvp::platform {
 
-/// The replay of `spec`'s trace, fitted to its `step_time` on the card that it was taken on, and then scaled to
-/// `targets`, which has a card for each of the trace's GPUs. Whatever that leaves in doubt becomes a notice.
-Replay prepare_replay(const TraceSpec& spec, std::span<const models::GpuDescription* const> targets, EventSink& events);
+/// The replay of each trace tenant, by name. It is fitted to the tenant's `step_time` on the card that the trace was
+/// taken on, and then scaled to the tenant's GPUs. Whatever that leaves in doubt is added to `notices`.
+std::map<std::string, std::shared_ptr<const Replay>> prepare_replays(const Scenario& scenario,
+                                                                     std::vector<std::string>& notices);
 
 }  // namespace gpuvp::platform

@@ -90,10 +90,20 @@ Time recorded_step_time(const Trace& trace) {
   return total / static_cast<std::int64_t>(trace.steps.size());
 }
 
-models::KernelCost Replay::cost_of_kernel(std::uint32_t operation) const {
+Time Replay::work_before(std::size_t action) const {
+  // Coming back from a wait and starting anew takes a few calls' time, in which the GPU idles.
+  const bool follows_wait = action == 0 || actions[action - 1].kind >= ReplayAction::Kind::host_wait;
+  const Time recorded = actions[action].work;
+  return std::max(scaled(recorded, host_scale), std::min(recorded, (follows_wait ? 3 : 1) * shortest_call));
+}
+
+models::KernelCost Replay::cost_of_kernel(std::uint32_t operation, double duty) const {
+  // Power goes with the cube of the clock, so the card throttles only above a duty of 1 / throttling^3.
+  const double power = duty * throttling * throttling * throttling;
+  const double slowing = power <= 1 ? 1 : 1 + (throttling - 1) * (power - 1) / (power / duty - 1);
   const ReplayOperation& kernel = operations[operation];
   return {.name = trace->names[kernel.recorded->name],
-          .duration = scaled(kernel.duration, kernel_scale),
+          .duration = scaled(kernel.duration, kernel_scale * slowing),
           .shape = shape_of(*kernel.recorded),
           .kind = classes[kernel.recorded->name],
           .source = kernel.is_estimate ? models::CostSource::estimated : models::CostSource::recorded,
@@ -113,7 +123,7 @@ models::Operation Replay::gpu_operation(std::uint32_t operation) const {
 }
 
 Replay make_replay(std::shared_ptr<const Trace> trace, const GpuDescription& card) {
-  Replay replay{.trace = std::move(trace)};
+  Replay replay{.trace = std::move(trace), .shortest_call = card.launch_call};
   replay.actions = host_actions(*replay.trace, card);
   list_operations(replay, card);
   for (std::uint32_t gpu = 0; gpu < replay.trace->gpus.size(); ++gpu) undo_overlaps(replay, gpu, card);

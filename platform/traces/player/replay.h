@@ -43,10 +43,16 @@ struct Replay {
   std::vector<ReplayAction> actions;  ///< of all steps
   std::vector<ReplayOperation> operations;
   std::vector<models::KernelClass> classes;  ///< of each of Trace::names
+  Time shortest_call{};                      ///< scaling takes no host work below this
   double host_scale = 1;
   double kernel_scale = 1;
+  /// How much longer than recorded the kernels take once the card has lowered its clock under steps without a pause.
+  double throttling = 1;
+  Time throttled_step{};  ///< the step time then
 
-  models::KernelCost cost_of_kernel(std::uint32_t operation) const;
+  Time work_before(std::size_t action) const;
+  /// `duty` is the pace of the latest steps, where 1 is that of running alone in a closed loop.
+  models::KernelCost cost_of_kernel(std::uint32_t operation, double duty) const;
   models::Operation gpu_operation(std::uint32_t operation) const;
 };
 

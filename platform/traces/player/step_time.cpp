@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <utility>
 #include <vector>
 
 #include "base/scaled_time.h"
@@ -26,7 +27,7 @@ class Rehearsal final : public PlayerPort, public models::GpuClient {
   }
 
   Time run() {
-    Player player(replay_, {}, RandomStream(0, ""), {});
+    Player player(replay_, {.steps = replay_.trace->steps.size()}, RandomStream(0, ""), {});
     for (Time now{};;) {
       const Player::Next next = player.play(now, never, *this);
       if (const auto* work = std::get_if<Player::Work>(&next)) {
@@ -62,7 +63,7 @@ class Rehearsal final : public PlayerPort, public models::GpuClient {
   void set_deadline(Time /*time*/, Time /*due*/) override {}
 
   models::KernelCost kernel_ready(models::StreamId /*stream*/, std::uint64_t tag) override {
-    return replay_.cost_of_kernel(tag);
+    return replay_.cost_of_kernel(tag, 1);
   }
   void operation_completed(models::StreamId stream, std::uint64_t /*tag*/) override {
     ++completed_[static_cast<std::uint32_t>(stream) - 1];
@@ -75,10 +76,31 @@ class Rehearsal final : public PlayerPort, public models::GpuClient {
   std::vector<std::uint64_t> completed_;  // by stream
 };
 
-/// The 32nd root, within a tenth of 1: halving the host's work goes with kernels that are 2% shorter.
+struct Trial {
+  double value = 0;
+  double error = 0;  ///< of the step time, as a share of the target
+};
+
+/// The value from `low` to `high` with the least error, which must grow with the value.
+template <class Try>
+Trial solve(Trial low, Trial high, Try trial) {
+  constexpr double tolerance = 0.0005;
+  constexpr int most_rounds = 24;
+  Trial best = std::abs(low.error) < std::abs(high.error) ? low : high;
+  for (int round = 0; round < most_rounds && std::abs(best.error) > tolerance; ++round) {
+    if (low.error >= 0 || high.error <= 0) break;
+    // False position, with every third round a bisection, since the curve has knees.
+    const double share = round % 3 == 2 ? 0.5 : low.error / (low.error - high.error);
+    best = trial(low.value + share * (high.value - low.value));
+    (best.error < 0 ? low : high) = best;
+  }
+  return best;
+}
+
+/// The 32nd root, down to 0.9: halving the host's work goes with kernels that are 2% shorter.
 double kernel_scale_for(double host_scale) {
   for (int root = 0; root < 5; ++root) host_scale = std::sqrt(host_scale);
-  return std::clamp(host_scale, 0.9, 1.1);
+  return std::clamp(host_scale, 0.9, 1.0);
 }
 
 }  // namespace
@@ -88,40 +110,52 @@ Time step_time_alone(const Replay& replay, const models::GpuDescription& card) {
 }
 
 Time fit_step_time(Replay& replay, const models::GpuDescription& card, Time target) {
-  constexpr double tolerance = 0.0005;
-  constexpr double largest_scale = 1e6;
-  constexpr int most_rounds = 24;
+  constexpr double least_kernel_scale = 0.85;
+  constexpr double most_throttling = 1.3;
+  constexpr double largest_host_scale = 1e6;
 
-  bool scales_kernels = false;
-  const auto error_at = [&](double scale) {
+  const auto measure = [&](double value) {
+    return Trial{value, to_seconds(step_time_alone(replay, card)) / to_seconds(target) - 1};
+  };
+  bool gpu_bound = false;
+  const auto try_host_scale = [&](double scale) {
     replay.host_scale = scale;
-    replay.kernel_scale = scales_kernels ? kernel_scale_for(scale) : 1;
-    return to_seconds(step_time_alone(replay, card)) / to_seconds(target) - 1;
+    replay.kernel_scale = gpu_bound ? kernel_scale_for(scale) : 1;
+    return measure(scale);
   };
-  struct Point {
-    double scale, error;
+  const auto try_kernel_scale = [&](double scale) {
+    replay.kernel_scale = scale;
+    return measure(scale);
   };
-  Point low{0, error_at(0)};
-  Point high{1, error_at(1)};
-  scales_kernels = 1 + low.error > 0.9 * (1 + high.error) && high.error > -0.25;
-  if (scales_kernels) low.error = error_at(0);
-  while (high.error < 0 && high.scale < largest_scale) {
-    low = high;
-    high = {high.scale * 4, error_at(high.scale * 4)};
-  }
+  const auto try_throttling = [&](double factor) {
+    replay.throttling = factor;
+    return measure(factor);
+  };
+  const auto settle = [&](Trial low, Trial high, auto trial) {
+    return scaled(target, 1 + trial(solve(low, high, trial).value).error);
+  };
 
-  // False position, with every third round a bisection, since the curve has knees.
-  Point best = std::abs(low.error) < std::abs(high.error) ? low : high;
-  for (int round = 0; round < most_rounds && std::abs(best.error) > tolerance; ++round) {
-    if (low.error >= 0 || high.error <= 0) break;
-    const double share = round % 3 == 2 ? 0.5 : low.error / (low.error - high.error);
-    const double scale = low.scale + share * (high.scale - low.scale);
-    best = {scale, error_at(scale)};
-    (best.error < 0 ? low : high) = best;
+  const Trial without_host = try_host_scale(0);
+  Trial recorded = try_host_scale(1);
+  gpu_bound = 1 + without_host.error > 0.9 * (1 + recorded.error);
+  if (recorded.error > 0) {
+    const Trial least = try_host_scale(0);
+    if (least.error <= 0) return settle(least, recorded, try_host_scale);
+    const Trial longest{replay.kernel_scale, least.error};
+    return settle(try_kernel_scale(least_kernel_scale), longest, try_kernel_scale);
   }
-  replay.host_scale = best.scale;
-  replay.kernel_scale = scales_kernels ? kernel_scale_for(best.scale) : 1;
-  return scaled(target, 1 + best.error);
+  if (gpu_bound) {
+    replay.throttled_step = target;
+    if (const Trial most = try_throttling(most_throttling); most.error >= 0) {
+      return settle(recorded, most, try_throttling);
+    }
+    replay.throttling = 1;
+  }
+  Trial slower = try_host_scale(4);
+  while (slower.error < 0 && slower.value < largest_host_scale) {
+    recorded = std::exchange(slower, try_host_scale(slower.value * 4));
+  }
+  return settle(recorded, slower, try_host_scale);
 }
 
 }  // namespace gpuvp::platform

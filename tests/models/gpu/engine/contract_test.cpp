@@ -22,7 +22,7 @@ KernelCost random_kernel(RandomStream& random) {
                     32U << random.below(6),
                     static_cast<std::uint32_t>(random.below(65)),
                     {random.below(4) == 0 ? random.below(200'000) : 0}},
-          .kind = static_cast<KernelClass>(random.below(5))};
+          .kind = static_cast<KernelClass>(random.below(6))};
 }
 
 /// Random work from a few tenants, with what each operation has to come after.

@@ -26,7 +26,7 @@ TEST(KernelClasses, ComeFromNames) {
   EXPECT_EQ(classify_kernel("ampere_sgemm_128x64_nn"), KernelClass::matrix_product);
   EXPECT_EQ(classify_kernel("void at::native::vectorized_elementwise_kernel<4, Add>"), KernelClass::streaming);
   EXPECT_EQ(classify_kernel("void at::native::unrolled_elementwise_kernel<Copy>"), KernelClass::elementwise);
-  EXPECT_EQ(classify_kernel("void cublasLt::splitKreduce_kernel<32, 16>"), KernelClass::reduction);
+  EXPECT_EQ(classify_kernel("cunn_SoftMaxForward<4, float>"), KernelClass::reduction);
   EXPECT_EQ(classify_kernel("_Z4blurPfS_"), KernelClass::other);
 }
 
@@ -162,12 +162,20 @@ struct Pair : Bench {
 };
 
 TEST(TimeSlice, HoldsAndSwitchesAsMeasured) {
-  Pair pair({"time-slice"}, arithmetic(1s), 1);
-  pair.engine.advance_to(100 * (2090us + 152us));
+  Pair pair({"time-slice"}, {.duration = 1s, .shape = {1, 1}}, 1);
+  pair.engine.advance_to(100 * (2090us + 152us) + 100us);
   EXPECT_EQ(pair.engine.statistics().switches, 100);
-  EXPECT_EQ(pair.engine.statistics().switching, 100 * 152us);
-  EXPECT_EQ(pair.b.statistics().running, 50 * 2090us);
+  EXPECT_NEAR(milliseconds(pair.engine.statistics().switching), 100 * 0.152, 0.01);
+  EXPECT_NEAR(milliseconds(pair.b.statistics().running), 50 * 2.09, 0.01);
   EXPECT_EQ(pair.b.statistics().waiting_behind.at("a"), pair.b.statistics().waiting);
+}
+
+TEST(TimeSlice, CostsMoreWhenItPreemptsBlocksThatFillTheCard) {
+  Pair pair({"time-slice"}, arithmetic(1s), 1);
+  pair.engine.advance_to(20ms);
+  const auto& slices = pair.timeline.tracks.at("slices");
+  EXPECT_EQ(slices[4].end - slices[4].start, 2030us);
+  EXPECT_EQ(slices[5].end - slices[5].start, 249us);
 }
 
 TEST(TimeSlice, PassesOnWhenTheHolderRunsOutOfWork) {
@@ -217,8 +225,8 @@ TEST(Priority, PreemptsAtOnce) {
   bench.engine.advance_to(1ms);
   const auto& urgent = bench.open({.tenant = "urgent", .priority = 1}).launch(arithmetic(5ms));
   bench.finish();
-  EXPECT_EQ(urgent.completed, 1ms + 152us + 5ms);
-  EXPECT_NEAR(milliseconds(batch.completed), 25.304, 0.03);
+  EXPECT_EQ(urgent.completed, 1ms + 152us + 37us + 5ms);
+  EXPECT_NEAR(milliseconds(batch.completed), 25.401, 0.03);
 }
 
 TEST(Weighted, SharesTimeByWeight) {

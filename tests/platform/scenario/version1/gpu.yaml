@@ -27,6 +27,8 @@ measured:
   kernel_gap: 1us
   time_slice: 2090us
   context_switch: 152us
+  block_save: 37us
+  block_restore: 60us
 
 data_sheet:
   compute_major: 9
