@@ -1,1 +1,2 @@
 add_subdirectory(gpu)
+add_subdirectory(node)
