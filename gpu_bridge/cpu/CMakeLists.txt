@@ -1,7 +1,7 @@
 set(lane_loops
   decode/decoder.cpp instructions/bits.cpp instructions/comparison.cpp instructions/conversion.cpp
   instructions/floating.cpp instructions/floating_support.cpp instructions/integer.cpp instructions/memory.cpp
-  instructions/special_registers.cpp)
+  instructions/special_registers.cpp memory/access.cpp)
 
 gpuvp_library(gpuvp_cpu_backend
   SOURCES ${lane_loops} block.cpp block_order.cpp cpu_backend.cpp grid.cpp warp.cpp warp_calls.cpp
@@ -9,7 +9,7 @@ gpuvp_library(gpuvp_cpu_backend
     decode/segment_order.cpp
     instructions/atomic.cpp instructions/collective.cpp instructions/control.cpp instructions/library.cpp
     instructions/printf_format.cpp instructions/table.cpp
-    memory/access.cpp memory/device_memory.cpp memory/site.cpp memory/traffic.cpp memory/zeroed_memory.cpp
+    memory/device_memory.cpp memory/site.cpp memory/traffic.cpp memory/zeroed_memory.cpp
   USES gpuvp_module Threads::Threads)
 
 # Kernels see neither errno nor floating-point exceptions, and either would keep loops over lanes from vectorising.

@@ -124,7 +124,7 @@ void Block::check_progress(const Warp& warp, const Segment& segment, LaneMask la
   if (instructions_ - block_start_ > limit) {
     fail(warp.thread(first_lane(lanes)), KernelFault::Kind::watchdog,
          fmt::format("was still running when its block had used the watchdog's {} warp instructions", limit),
-         warp.frame().function->unit->source_line(*segment.source));
+         warp.frame().source_line(*segment.source));
   }
   grid_.supervise(*batch_);
   next_supervision_ = instructions_ + supervision_interval;

@@ -76,13 +76,13 @@ class CpuBackend final : public Backend {
   void unmap(DeviceAddress address) override { memory_.unmap(address); }
 
   void write(DeviceAddress to, std::span<const std::byte> bytes) override {
-    std::ranges::copy(bytes, memory_.bytes(to, {bytes.size()}).begin());
+    std::ranges::copy(bytes, memory_.for_writing(to, {bytes.size()}));
   }
   void read(DeviceAddress from, std::span<std::byte> bytes) override {
-    std::ranges::copy(memory_.bytes(from, {bytes.size()}), bytes.begin());
+    std::copy_n(memory_.for_reading(from, {bytes.size()}), bytes.size(), bytes.begin());
   }
   void copy(DeviceAddress to, DeviceAddress from, Bytes size) override {
-    std::memmove(memory_.bytes(to, size).data(), memory_.bytes(from, size).data(), size.count);
+    std::memmove(memory_.for_writing(to, size), memory_.for_reading(from, size), size.count);
   }
   void fill(DeviceAddress to, std::byte value, Bytes size) override { memory_.fill(to, value, size); }
 

@@ -25,6 +25,7 @@ class Grid {
 
   /// Runs all blocks, up to the first that faults. Throws Interrupted if it is asked to stop.
   LaunchResult run();
+  bool uses_avx2() const { return options_.use_avx2; }
   /// Each host thread calls this every so many instructions. It throws Abandoned if `batch` should end.
   void supervise(const Batch& batch);
 

@@ -189,7 +189,7 @@ void Warp::complete_meetings() {
 }
 
 void Warp::fail(const Step& step, unsigned lane, KernelFault::Kind kind, std::string_view what) const {
-  block_->fail(thread(lane), kind, what, frame().function->unit->source_line(*step.source));
+  block_->fail(thread(lane), kind, what, frame().source_line(*step.source));
 }
 
 void Warp::fail_as_stuck() const {
@@ -202,8 +202,7 @@ void Warp::fail_as_stuck() const {
           : fmt::format(
                 "waits at barrier {}, which can never complete: the other threads wait elsewhere or have exited",
                 path.request.barrier);
-  block_->fail(thread(lane), KernelFault::Kind::other, what,
-               path.frame->function->unit->source_line(*path.step->source));
+  block_->fail(thread(lane), KernelFault::Kind::other, what, path.frame->source_line(*path.step->source));
 }
 
 }  // namespace gpuvp::bridge::cpu

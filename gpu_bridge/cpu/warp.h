@@ -38,8 +38,12 @@ struct Frame {
   LaneMask lanes = 0;  ///< those that have not returned
   u32 depth = 0;
   Frame* caller = nullptr;
-  const Signature* call = nullptr;
+  const Step* call = nullptr;
   u32 return_segment = 0;
+
+  const Signature& call_signature() const { return caller->function->calls[call->immediate]; }
+  /// The user's own line for an instruction of this call, which may be that of a call further out.
+  std::string source_line(const ptx::Instruction& instruction) const;
 };
 
 /// 32 threads, each with its own place in the code. Those in the same place form a path, and run together.

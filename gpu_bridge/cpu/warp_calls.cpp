@@ -18,6 +18,15 @@ u32 local_start_after(const Frame* caller, const Function& callee) {
 
 }  // namespace
 
+std::string Frame::source_line(const ptx::Instruction& instruction) const {
+  const ptx::Instruction* place = &instruction;
+  for (const Frame* frame = this; frame != nullptr; frame = frame->caller) {
+    if (frame->function->unit->is_users_code(*place)) return frame->function->unit->source_line(*place);
+    if (frame->caller != nullptr) place = frame->call->source;
+  }
+  return function->unit->source_line(instruction);
+}
+
 Frame& Warp::open_frame(const Function& function, LaneMask lanes, Frame* caller) {
   if (free_frames_.empty()) free_frames_.push_back(frames_.emplace_back(std::make_unique<Frame>()).get());
   Frame& frame = *free_frames_.back();
@@ -66,16 +75,16 @@ void Warp::call(const Step& step, LaneMask lanes, const Function& callee) {
          fmt::format("overflowed its stack, {} calls deep", caller.depth));
   }
   Frame& frame = open_frame(callee, lanes, &caller);
-  frame.call = &caller.function->calls[step.immediate];
+  frame.call = &step;
   frame.return_segment = segment_->next;
-  copy_parameters(lanes, frame, callee.signature.arguments, caller, frame.call->arguments);
+  copy_parameters(lanes, frame, callee.signature.arguments, caller, frame.call_signature().arguments);
   split_off({&frame, 0, lanes});
 }
 
 void Warp::return_from_call() {
   Frame& frame = *running_.frame;
   if (frame.caller == nullptr) return exit();
-  copy_parameters(active_, *frame.caller, frame.call->results, frame, frame.function->signature.results);
+  copy_parameters(active_, *frame.caller, frame.call_signature().results, frame, frame.function->signature.results);
   frame.lanes &= ~active_;
   if (frame.lanes == 0) free_frames_.push_back(&frame);
   split_off({frame.caller, frame.return_segment, active_});

@@ -11,6 +11,19 @@ bool is_library_header(std::string_view path) {
   return has("/include/") && (path.starts_with("/usr/") || has("/bin/../"));
 }
 
+std::string_view path_of(const Unit& unit, const Location& location) {
+  const auto found = unit.files.find(location.file);
+  return found == unit.files.end() ? std::string_view() : found->second;
+}
+
+const Location& users_location(const Unit& unit, const Instruction& instruction) {
+  const Location* location = &unit.locations[instruction.location];
+  while (location->inlined_at != 0 && is_library_header(path_of(unit, *location))) {
+    location = &unit.locations[location->inlined_at];
+  }
+  return *location;
+}
+
 }  // namespace
 
 std::optional<Type> type_named(std::string_view name) {
@@ -71,17 +84,15 @@ std::uint64_t literal_bits(const Operand& number, Type type) {
 }
 
 std::string Unit::source_line(const Instruction& instruction) const {
-  const auto path_of = [&](const Location& location) {
-    const auto found = files.find(location.file);
-    return found == files.end() ? std::string_view() : found->second;
-  };
-  const Location* location = &locations[instruction.location];
-  while (location->inlined_at != 0 && is_library_header(path_of(*location))) {
-    location = &locations[location->inlined_at];
-  }
-  const std::string_view path = path_of(*location);
+  const Location& location = users_location(*this, instruction);
+  const std::string_view path = path_of(*this, location);
   if (path.empty()) return "line " + std::to_string(instruction.line) + " of the PTX";
-  return std::string(path.substr(path.rfind('/') + 1)) + ":" + std::to_string(location->line);
+  return std::string(path.substr(path.rfind('/') + 1)) + ":" + std::to_string(location.line);
+}
+
+bool Unit::is_users_code(const Instruction& instruction) const {
+  const std::string_view path = path_of(*this, users_location(*this, instruction));
+  return !path.empty() && !is_library_header(path);
 }
 
 }  // namespace gpuvp::bridge::ptx

@@ -128,6 +128,8 @@ struct Unit {
 
   /// "blur.cu:18": the line of the user's own code, also for what was inlined from the Toolkit's headers.
   std::string source_line(const Instruction& instruction) const;
+  /// False if that line is unknown, or in a library's header after all.
+  bool is_users_code(const Instruction& instruction) const;
 };
 
 }  // namespace gpuvp::bridge::ptx

@@ -98,6 +98,17 @@ u32 dot_product(u32 a, u32 b, u32 c, u32 signs) {
   return c;
 }
 
+/// The distances between the `count` unsigned parts of `a` and `b`: side by side, or summed onto `c`.
+template <unsigned count>
+u32 part_distances(u32 a, u32 b, u32 c, bool sums) {
+  constexpr unsigned bits = 32 / count, mask = (1U << bits) - 1;
+  u32 result = sums ? c : 0;
+  for (unsigned shift = 0; shift < 32; shift += bits) {
+    result += distance_plus(a >> shift & mask, b >> shift & mask, 0) << (sums ? 0 : shift);
+  }
+  return result;
+}
+
 /// Sets the result to a + b or a - b, with the carry flag as the instruction's name and .cc ask.
 template <bool subtracts>
 void set_sum(Decoder& decoder, ptx::Type type, Value a, Value b) {
@@ -224,6 +235,16 @@ void decode_dot_product(Decoder& decoder) {
       decoder.apply(per_lane<dot_product<count>>, {decoder.input(1, a), bytes, decoder.input(3, a), signs}), a);
 }
 
+/// Of the video instructions, these are all that CUDA's SIMD intrinsics still compile to.
+template <unsigned count>
+void decode_vabsdiff(Decoder& decoder) {
+  if (!decoder.take("u32") || !decoder.take("u32") || !decoder.take("u32"))
+    throw Unsupported("its type is not supported");
+  const Value sums = decoder.constant(decoder.take("add") ? 1 : 0, Width::predicate);
+  const auto word = [&](std::size_t index) { return decoder.input(index, types::b32); };
+  decoder.set_result(decoder.apply(per_lane<part_distances<count>>, {word(1), word(2), word(3), sums}), types::b32);
+}
+
 constexpr InstructionKind rows[] = {
     {"add", decode_add<false>},
     {"addc", decode_add<false>},
@@ -243,6 +264,8 @@ constexpr InstructionKind rows[] = {
     {"sad", decode_sad},
     {"dp4a", decode_dot_product<4>},
     {"dp2a", decode_dot_product<2>},
+    {"vabsdiff2", decode_vabsdiff<2>},
+    {"vabsdiff4", decode_vabsdiff<4>},
 };
 
 }  // namespace

@@ -67,8 +67,8 @@ void load(Warp& warp, const Step& step) {
     if (step.outputs == 1 && load_groups<T>(accesses, warp.lanes<WordFor<T>>(step.operands[0]))) return;
     for (unsigned element = 0; element < step.outputs; ++element) {
       auto* out = warp.lanes<WordFor<T>>(step.operands[element]);
-      for (const unsigned lane : LanesOf{accesses.lanes()})
-        out[lane] = read_at<T>(accesses.place(lane) + element * sizeof(T));
+      accesses.for_each(
+          [&](unsigned lane, const std::byte* place) { out[lane] = read_at<T>(place + element * sizeof(T)); });
     }
   });
 }
@@ -80,8 +80,8 @@ void store(Warp& warp, const Step& step) {
     if (step.inputs == 2 && store_groups<T>(accesses, warp.lanes<WordFor<T>>(step.operands[1]))) return;
     for (unsigned element = 0; element + 1 < step.inputs; ++element) {
       const auto* values = warp.lanes<WordFor<T>>(step.operands[1 + element]);
-      for (const unsigned lane : LanesOf{accesses.lanes()})
-        write_at<T>(accesses.place(lane) + element * sizeof(T), values[lane]);
+      accesses.for_each(
+          [&](unsigned lane, std::byte* place) { write_at<T>(place + element * sizeof(T), values[lane]); });
     }
   });
 }

@@ -80,7 +80,8 @@ struct Request {
   }
 };
 
-Stretch find_stretch(Warp& warp, const Step& step, unsigned lane, Space space, u64 address, u32 size, Intent intent) {
+[[gnu::noinline]] Stretch find_stretch(Warp& warp, const Step& step, unsigned lane, Space space, u64 address, u32 size,
+                                       Intent intent) {
   const Request request{warp, step, lane, address, size, intent};
   if (space == Space::shared) return request.in_shared(0);
   if (space == Space::local || space == Space::parameter) return request.in_local(0);
@@ -98,28 +99,67 @@ Stretch find_stretch(Warp& warp, const Step& step, unsigned lane, Space space, u
   }
 }
 
-}  // namespace
+/// Leaves out those of `lanes` whose addresses lie outside the site's stretch, or are misaligned.
+template <class Address>
+void measure_distances(const Address* addresses, const Step& step, LaneMask lanes, Site& site) {
+  const auto shift = static_cast<Address>(step.immediate - site.stretch.start);
+  const Address leader = addresses[first_lane(lanes)], last = site.stretch.size - step.size, low_bits = step.size - 1;
+  lanes &= lanes_where<Address>([&](unsigned lane) {
+    const Address offset = addresses[lane] + shift;
+    return (offset <= last) & ((offset & low_bits) == 0);
+  });
+  site.pattern.lanes = lanes;
+  GPUVP_INDEPENDENT_LANES
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    site.pattern.distances[lane] =
+        static_cast<s32>(static_cast<u32>(addresses[lane] - leader) & lane_filter<u32>(lanes, lane));
+  }
+}
 
-void detail::survey(Warp& warp, const Step& step, LaneMask lanes, Intent intent, Site& site) {
-  const u64 leader = address_of(warp, step, first_lane(lanes));
-  const auto is_inside = [&stretch = site.stretch, size = step.size](u64 address) {
-    const u64 offset = address - stretch.start;
-    return offset < stretch.size && offset + size <= stretch.size && (offset & (size - 1)) == 0;
+void find_extent_and_shape(Pattern& pattern, s32 size) {
+  s32 lowest = 0, highest = 0;
+  for (const s32 distance : pattern.distances) {
+    lowest = std::min(lowest, distance);
+    highest = std::max(highest, distance);
+  }
+  pattern.lowest = lowest;
+  pattern.highest = highest;
+
+  const auto rises_in_groups_by = [&](s32 rise) {
+    for (unsigned lane = 1; lane < warp_size; ++lane) {
+      if (lane % Pattern::group != 0 && pattern.distances[lane] - pattern.distances[lane - 1] != rise) return false;
+    }
+    return true;
   };
-  if (site.step != &step || !is_inside(leader)) {
+  pattern.shape = rises_in_groups_by(size) ? Pattern::Shape::consecutive_in_groups : Pattern::Shape::scattered;
+  if (rises_in_groups_by(0)) pattern.shape = Pattern::Shape::same_in_groups;
+}
+
+void survey_site(Warp& warp, const Step& step, LaneMask lanes, Intent intent, Site& site) {
+  const u64 leader = detail::address_of(warp, step, first_lane(lanes)), offset = leader - site.stretch.start;
+  if (site.step != &step || offset >= site.stretch.size || offset + step.size > site.stretch.size ||
+      offset % step.size != 0) {
     site.stretch = find_stretch(warp, step, first_lane(lanes), step.space, leader, step.size, intent);
     site.step = &step;
   }
-  site.pattern.distances = {};
-  for (const unsigned lane : LanesOf{lanes}) {
-    if (const u64 address = address_of(warp, step, lane); is_inside(address)) {
-      site.pattern.distances[lane] = static_cast<s32>(address - leader);
-    } else {
-      lanes &= ~lane_bit(lane);
-    }
+  if (const Slot slot = step.operands[step.outputs]; step.has_wide_address) {
+    measure_distances(warp.lanes<u64>(slot), step, lanes, site);
+  } else {
+    measure_distances(warp.lanes<u32>(slot), step, lanes, site);
   }
-  site.pattern.lanes = lanes;
-  site.pattern.analyze(step.size);
+  find_extent_and_shape(site.pattern, step.size);
+  site.pattern.passes = {};
+  if (site.stretch.space == Space::global) site.pattern.find_spans();
+}
+
+GPUVP_AVX2 void survey_site_with_avx2(Warp& warp, const Step& step, LaneMask lanes, Intent intent, Site& site) {
+  survey_site(warp, step, lanes, intent, site);
+}
+
+}  // namespace
+
+void detail::survey(Warp& warp, const Step& step, LaneMask lanes, Intent intent, Site& site) {
+  (warp.block().grid().uses_avx2() ? survey_site_with_avx2 : survey_site)(warp, step, lanes, intent, site);
 }
 
 const std::byte* locate_generic(Warp& warp, const Step& step, unsigned lane, u64 address, u32 size) {

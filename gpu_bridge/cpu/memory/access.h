@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "gpu_bridge/cpu/block.h"
 #include "gpu_bridge/cpu/memory/site.h"
 #include "gpu_bridge/cpu/warp.h"
@@ -17,6 +19,16 @@ struct Accesses {
   LaneMask lanes() const { return site.pattern.lanes; }
   std::byte* place(unsigned lane) const {
     return bytes + site.pattern.distances[lane] + std::size_t{lane} * lane_stride;
+  }
+  /// Calls `visit(lane, place)` for each lane, rising.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    if (lanes() == all_lanes && lane_stride == 0) {
+#pragma GCC unroll 8
+      for (unsigned lane = 0; lane < warp_size; ++lane) visit(lane, bytes + site.pattern.distances[lane]);
+    } else {
+      for (const unsigned lane : LanesOf{lanes()}) visit(lane, place(lane));
+    }
   }
   Pattern::Shape shape() const { return lane_stride == 0 ? site.pattern.shape : Pattern::Shape::scattered; }
 };
@@ -66,6 +78,17 @@ inline bool still_holds(const Site& site, const Warp& warp, const Step& step, La
                                : follows_pattern(warp.lanes<u32>(slot), pattern);
 }
 
+/// A warp runs alone here, so in a loop it strides through memory too widely for the host to foresee.
+inline void prefetch_ahead(Site& site, u32 offset) {
+  constexpr u32 strides_ahead = 3, host_line = 64;
+  const u32 ahead = offset + strides_ahead * (offset - std::exchange(site.last_offset, offset));
+  if (ahead + u64{line_size} > site.stretch.size) return;
+  __builtin_prefetch(site.stretch.bytes + ahead);
+  __builtin_prefetch(site.stretch.bytes + ahead + host_line);
+  __builtin_prefetch(site.stretch.bytes + ahead + line_size - 1);
+  __builtin_prefetch(site.stretch.marks + ahead / line_size);
+}
+
 /// Places the first of `lanes`, and all others in the same stretch, and counts the request.
 inline Accesses locate(Warp& warp, const Step& step, LaneMask lanes, Intent intent) {
   Block& block = warp.block();
@@ -82,6 +105,7 @@ inline Accesses locate(Warp& warp, const Step& step, LaneMask lanes, Intent inte
   const auto offset = static_cast<u32>(address - stretch.start);
   if (stretch.space == ptx::Space::global) {
     if (intent != Intent::update) block.batch().prepare_access(*stretch.mapping, step.is_ordered);
+    prefetch_ahead(site, offset);
     block.traffic().count_global(site, offset, step.size, intent);
   } else if (stretch.space == ptx::Space::shared) {
     block.traffic().count_shared(site.pattern.bank_passes(offset));

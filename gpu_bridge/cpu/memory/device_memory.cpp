@@ -61,9 +61,14 @@ Mapping& DeviceMemory::holder_of(DeviceAddress address, Bytes size) {
   return mappings_.at(mapping->start);
 }
 
-std::span<std::byte> DeviceMemory::bytes(DeviceAddress address, Bytes size) {
+const std::byte* DeviceMemory::for_reading(DeviceAddress address, Bytes size) {
   const Mapping& mapping = holder_of(address, size);
-  return {mapping.memory.data() + (address - mapping.start), size.count};
+  return mapping.memory.data() + (address - mapping.start);
+}
+
+std::byte* DeviceMemory::for_writing(DeviceAddress address, Bytes size) {
+  Mapping& mapping = holder_of(address, size);
+  return mapping.memory.for_writing(address - mapping.start, size.count);
 }
 
 void DeviceMemory::fill(DeviceAddress address, std::byte value, Bytes size) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <span>
 #include <string>
 
 #include "gpu_bridge/backend.h"
@@ -32,7 +31,8 @@ class DeviceMemory {
   // These throw a RequestError for a range that is not as Backend requires.
   Mapping& map(DeviceAddress address, Bytes size);
   void unmap(DeviceAddress address);
-  std::span<std::byte> bytes(DeviceAddress address, Bytes size);
+  const std::byte* for_reading(DeviceAddress address, Bytes size);
+  std::byte* for_writing(DeviceAddress address, Bytes size);
   void fill(DeviceAddress address, std::byte value, Bytes size);
 
   /// The mapping that holds the whole range, or null.

@@ -35,8 +35,7 @@ struct Pattern {
     s32 first, last;
   };
 
-  /// Works out the rest from `distances` and `lanes`, for accesses of `size` bytes.
-  void analyze(u32 size);
+  void find_spans();
   /// How often shared memory's 32 banks have to be read for it, if the leader is at `offset`.
   u32 bank_passes(u32 offset) {
     u8& known = passes[offset % 4];
@@ -50,14 +49,15 @@ struct Pattern {
   s32 lowest = 0, highest = 0;
   Shape shape = Shape::scattered;
   u8 span_count = 0;
-  std::array<u8, 4> passes{};  ///< by the leader's byte in its word; 0 until it is needed
-  std::array<Span, warp_size> spans;
+  std::array<u8, 4> passes{};         ///< by the leader's byte in its word; 0 until it is needed
+  std::array<Span, warp_size> spans;  ///< in global memory
 };
 
 /// What a memory instruction found when it last ran on this host thread.
 struct Site {
   const Step* step = nullptr;
   Stretch stretch;
+  u32 last_offset = 0;  ///< the leader's
   Pattern pattern;
 };
 

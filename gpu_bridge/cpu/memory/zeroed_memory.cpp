@@ -10,7 +10,7 @@
 namespace gpuvp::bridge::cpu {
 namespace {
 
-constexpr std::uint64_t page_size = 4096;
+constexpr std::uint64_t page_size = 4096, large_page_size = 2 << 20;
 /// Less than this comes from the heap, since a process can have only some 65,000 mappings.
 constexpr Bytes smallest_mapping = 128_KiB;
 /// Zeroing this much gives the pages back. For less, touching them again would cost more than it saves.
@@ -38,6 +38,14 @@ ZeroedMemory::~ZeroedMemory() {
   }
 }
 
+std::byte* ZeroedMemory::for_writing(std::uint64_t offset, std::uint64_t count) {
+  if (count >= 2 * large_page_size) {
+    const std::uint64_t first_page = round_up(offset, page_size);
+    madvise(data_ + first_page, round_down(offset + count, page_size) - first_page, MADV_HUGEPAGE);
+  }
+  return data_ + offset;
+}
+
 void ZeroedMemory::fill(std::uint64_t offset, std::byte value, std::uint64_t count) {
   const std::uint64_t first_page = round_up(offset, page_size), end_page = round_down(offset + count, page_size);
   if (value == std::byte{0} && count >= smallest_release.count &&
@@ -45,7 +53,7 @@ void ZeroedMemory::fill(std::uint64_t offset, std::byte value, std::uint64_t cou
     std::memset(data_ + offset, 0, first_page - offset);
     std::memset(data_ + end_page, 0, offset + count - end_page);
   } else {
-    std::memset(data_ + offset, static_cast<int>(value), count);
+    std::memset(for_writing(offset, count), static_cast<int>(value), count);
   }
 }
 

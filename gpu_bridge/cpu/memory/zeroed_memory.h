@@ -18,6 +18,8 @@ class ZeroedMemory {
 
   std::byte* data() const { return data_; }
   std::uint64_t size() const { return size_; }
+  /// For bytes that are all about to be written. Large pages then cost no more memory, and fewer faults and TLB misses.
+  std::byte* for_writing(std::uint64_t offset, std::uint64_t count);
   void fill(std::uint64_t offset, std::byte value, std::uint64_t count);
 
  private:

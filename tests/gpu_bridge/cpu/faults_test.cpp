@@ -33,6 +33,13 @@ TEST(Faults, NameTheThreadTheAllocationAndTheLine) {
             "block (1,0), thread (15,0) read 4 bytes at 0x4000400000, just past a 4 MiB allocation (test.cu:18)");
 }
 
+TEST(Faults, InALibraryNameTheLineThatCalledIt) {
+  TestDevice device;
+  device.declarations =
+      ".file 2 \"/usr/local/cuda/include/a.h\" .func inner() { trap; } .func outer() { .loc 2 5 0 call inner; }";
+  expect_fault(device.launch(".loc 1 9 0 call outer;"), Kind::trap, "(test.cu:9)");
+}
+
 TEST(Faults, SayWhereAStrayAddressIs) {
   TestDevice device;
   device.declarations = ".const .u32 fixed; .global .align 8 .b8 odd[12];";

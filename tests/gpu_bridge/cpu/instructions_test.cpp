@@ -57,6 +57,8 @@ TEST(Instructions, IntegerArithmetic) {
       {"sad.s32 %r0, -3, 4, 10;", 17},
       {"dp4a.s32.u32 %r0, 0x01FF0203, 0xFF020101, 1;", 259},
       {"dp2a.hi.u32.u32 %r0, 0x00020003, 0x0A640000, 0;", 320},
+      {"vabsdiff4.u32.u32.u32 %r0, 0x01FF0500, 0x03000102, 0;", 0x02FF0402},
+      {"vabsdiff2.u32.u32.u32.add %r0, 0x00010005, 0x00030001, 10;", 16},
       {"add.cc.u32 %r1, -1, 1; addc.cc.u32 %r1, -1, 0; addc.u32 %r0, 5, 0;", 6},
       {"sub.cc.u64 %d1, 0, 1; subc.u64 %d0, 5, 1;", 3},
       {"mad.lo.cc.u32 %r1, -1, -1, -1; madc.hi.u32 %r0, -1, -1, 0;", 0xFFFFFFFF},

@@ -1,2 +1,3 @@
 add_subdirectory(engine)
 add_subdirectory(device)
+add_subdirectory(timing)

@@ -1,0 +1,1 @@
+gpuvp_test(gpu_estimate_tests SOURCES estimate_test.cpp USES gpuvp_gpu_estimate gpuvp_scenario)
