@@ -51,7 +51,8 @@ void exceptions() {
 }
 
 void files() {
-  REQUIRE(mkdir("made", 0777) == 0 && mkdir("made", 0777) != 0 && errno == EEXIST);
+  REQUIRE(mkdir("made", 0777) == 0);
+  REQUIRE(mkdir("made", 0777) != 0 && errno == EEXIST);
   std::ofstream("made/b") << "one";
   std::ofstream("made/b", std::ios::app) << " two";
   REQUIRE(chdir("made") == 0 && rename("b", "c") == 0);
@@ -63,7 +64,8 @@ void files() {
   const int file = open("c", O_RDONLY);
   const auto* mapped = static_cast<const char*>(mmap(nullptr, 7, PROT_READ, MAP_PRIVATE, file, 0));
   REQUIRE(std::strcmp(mapped, "one two") == 0 && lseek(file, -3, SEEK_END) == 4);
-  REQUIRE(read(file, nullptr, 1) < 0 && errno == EFAULT && close(file) == 0 && close(file) < 0 && errno == EBADF);
+  REQUIRE(read(file, nullptr, 1) < 0 && errno == EFAULT && close(file) == 0);
+  REQUIRE(close(file) < 0 && errno == EBADF);
 
   std::string names;
   DIR* listing = opendir(".");
