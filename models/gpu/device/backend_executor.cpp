@@ -56,13 +56,13 @@ KernelShape checked_shape(const bridge::KernelInfo& info, const KernelLaunch& la
   return shape;
 }
 
-/// For a copy or a fill, all that a back end can refuse is an address.
+/// A back end may refuse an address, or find only now that the real card has no memory left.
 template <class Transfer>
 void for_each_row(std::uint64_t width, std::uint64_t height, Transfer transfer) {
   try {
     for (std::uint64_t row = 0; row < height && width > 0; ++row) transfer(row);
   } catch (const bridge::RequestError& error) {
-    throw ContextFault(abi::Fault::illegal_address, fmt::format("a copy or a fill failed: {}", error.what()));
+    throw ContextFault(abi::Fault::launch_failure, fmt::format("a copy or a fill failed: {}", error.what()));
   }
 }
 

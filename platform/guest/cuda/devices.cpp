@@ -1,4 +1,5 @@
 #include <iterator>
+#include <utility>
 
 #include "platform/guest/cuda/runtime.h"
 
@@ -88,7 +89,13 @@ cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return api(__func__, [&](Call& call) { limit_of(call, limit) = value; });
+  return api(__func__, [&](Call& call) {
+    if (value > std::exchange(limit_of(call, limit), value)) {
+      call.runtime.driver.report(
+          "cudaDeviceSetLimit has no effect in the simulation: kernels keep the back end's limits",
+          driver::Severity::notice);
+    }
+  });
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {

@@ -7,7 +7,7 @@ set(hints "^cuda(CtxResetPersistingL2Cache|MemAdvise|MemPrefetch|Stream(Copy|Set
 
 set(headers "")
 foreach(mode -UCUDA_API_PER_THREAD_DEFAULT_STREAM -DCUDA_API_PER_THREAD_DEFAULT_STREAM)
-  execute_process(COMMAND ${CXX} -E -P -x c++ ${mode} -isystem ${INCLUDE_DIR} ${INCLUDE_DIR}/cuda_runtime_api.h
+  execute_process(COMMAND ${CXX} -E -P -x c++ ${mode} -idirafter ${INCLUDE_DIR} ${INCLUDE_DIR}/cuda_runtime_api.h
     OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
   string(APPEND headers "${text}")
 endforeach()

@@ -12,7 +12,7 @@ constexpr std::size_t pitch_alignment = 512;
 
 /// The driver serves small allocations from memory that it has mapped already.
 void spend_on_allocation(Call& call, const Context& context, std::size_t size) {
-  call.spend(context, Bytes{size} > 1_MiB ? mapping_cost : queue_cost);
+  if (Bytes{size} > 1_MiB) call.spend(context, mapping_cost);
 }
 
 void* allocate(Call& call, Context& context, Kind kind, std::size_t size, unsigned flags = 0) {

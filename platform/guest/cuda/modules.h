@@ -9,6 +9,10 @@
 #include "platform/guest/cuda/allocations.h"
 #include "platform/guest/cuda/context.h"
 
+#if CUDART_VERSION < 12010
+using cudaKernel_t = struct CUkern_st*;
+#endif
+
 namespace gpuvp::guest {
 
 /// The device code of one source file, or of one device link. It is loaded on a GPU at its first use there.

@@ -8,6 +8,10 @@ namespace {
 /// About as many operations as CUDA queues before a launch blocks.
 constexpr std::uint64_t deepest_queue = 1024;
 
+/// About what this runtime's own instructions take in a call, and again to queue an operation. It counts towards the
+/// cost.
+constexpr Time own_time = 250ns;
+
 /// Never destroyed: constructors and destructors of the program's static objects call the runtime too.
 Runtime& the_runtime() {
   static auto* const runtime = new Runtime;
@@ -74,15 +78,15 @@ void Call::check_for_faults() {
   require(runtime.sticky_error == cudaSuccess, runtime.sticky_error);
 }
 
-void Call::spend(const Context& context, HostCost cost) {
-  const std::int64_t picoseconds = *context.properties().*cost;
-  unlocked([&] { runtime.driver.spend(picoseconds); });
+void Call::spend(const Context& context, HostCost cost, Time spent_anyway) {
+  const Time rest = Time{*context.properties().*cost} - own_time - spent_anyway;
+  if (rest > Time{}) unlocked([&] { runtime.driver.spend(rest.count()); });
   require(context.is_open(), cudaErrorContextIsDestroyed);  // by another thread, meanwhile
 }
 
 void Call::prepare_to_queue(const std::shared_ptr<Stream>& stream, HostCost cost) {
   if (stream->submitted >= deepest_queue) wait({stream, stream->submitted - deepest_queue + 1});
-  spend(stream->context, cost);
+  spend(stream->context, cost, own_time);
 }
 
 void Call::wait(const Mark& mark, std::optional<driver::WaitMode> mode) {

@@ -77,7 +77,7 @@ class Call {
 
   // These let go of the lock meanwhile.
   /// Takes as long as NVIDIA's driver does for such a call.
-  void spend(const Context& context, HostCost cost);
+  void spend(const Context& context, HostCost cost, Time spent_anyway = {});
   /// What comes before each operation: it waits while the stream's queue is full, and spends the host's time.
   void prepare_to_queue(const std::shared_ptr<Stream>& stream, HostCost cost = queue_cost);
   void wait(const Mark& mark, std::optional<driver::WaitMode> mode = {});

@@ -93,7 +93,8 @@ void copy(Call& call, const StreamPointer& stream, Form form, Rows to, Rows from
                           .to_pitch = to.pitch,
                           .from_pitch = from.pitch};
   if (source.is_pageable() && form == Form::plain) call.synchronize(stream);
-  call.prepare_to_queue(stream);
+  // Within one GPU, a kernel does the copying.
+  call.prepare_to_queue(stream, command.direction == abi::Direction::on_device ? launch_cost : queue_cost);
   if (source.is_pageable() && extent.height == 1 && extent.width <= Ring::largest_payload) {
     call.send(stream, command, {static_cast<const std::byte*>(from.start), extent.width});  // staged in the ring
     return;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cassert>
+#include <chrono>
+#include <cmath>
 #include <string>
 
 #include "check.h"
@@ -171,6 +173,36 @@ inline void failing_trap() {
 }
 
 // The rest holds for the simulation alone.
+__global__ void nothing() {}
+
+/// Whether `work`, once warm, takes within 10% of a time in reference/h100/device.csv.
+template <class Work>
+bool takes_about(double microseconds, Work work) {
+  work();
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < 20; ++i) work();
+  const std::chrono::duration<double, std::micro> all = std::chrono::steady_clock::now() - start;
+  return std::abs(all.count() / 20 / microseconds - 1) < 0.1;
+}
+
+inline void calls_cost_what_they_do_on_an_h100() {
+  char *device = on_device<char>(1 << 20), *host = pinned<char>(1 << 20);
+  const auto copy = [](void* to, const void* from, size_t size) {
+    return [=] {
+      cudaMemcpy(to, from, size, cudaMemcpyDefault);
+      cudaDeviceSynchronize();
+    };
+  };
+  EXPECT(takes_about(7.9, copy(host, device, 4)));
+  EXPECT(takes_about(9.949, copy(device, device + 4, 4)));
+  EXPECT(takes_about(33.622, copy(device, host, 1 << 20)));
+  EXPECT(takes_about(9.15, [] {
+    nothing<<<1, 32>>>();
+    cudaDeviceSynchronize();
+  }));
+  EXPECT(takes_about(3.463, [] { nothing<<<1, 32>>>(); }));
+}
+
 inline void failing_overrun() {
   int* values = on_device<int>(128);
   on_device<int>(128);

@@ -37,5 +37,6 @@ int main(int argc, char** argv) {
                    CASE(failing_trap),
                    CASE(failing_overrun),
                    CASE(failing_unsupported_call),
+                   CASE(calls_cost_what_they_do_on_an_h100),
                    CASE(ignored_hint)});
 }
