@@ -23,52 +23,36 @@ void write_at(std::byte* place, WordFor<T> word) {
   std::memcpy(place, &word, sizeof(T));
 }
 
-/// One group's values, in the compiler's own vector type: it does not vectorise a loop as short as this.
-template <class T>
-using Group [[gnu::vector_size(Pattern::group * sizeof(T))]] = T;
-
-template <class To, class From>
-void copy_group(void* to, const void* from) {
-  Group<From> values;
-  std::memcpy(&values, from, sizeof values);
-  const auto converted = __builtin_convertvector(values, Group<To>);
-  std::memcpy(to, &converted, sizeof converted);
+/// Calls `move(lane, place)` for each lane, where the places in each group are `rise` bytes apart.
+template <std::size_t rise, class Move>
+void move_groups(const Accesses& accesses, Move move) {
+  for (std::size_t first = 0; first < warp_size; first += Pattern::group) {
+    std::byte* place = accesses.bytes + accesses.site.pattern.distances[first];
+    // Unrolled, it would no longer be a loop that the compiler can make one vector instruction of.
+    GPUVP_INDEPENDENT_LANES
+#pragma GCC unroll 1
+    for (std::size_t lane = 0; lane < Pattern::group; ++lane) move(first + lane, place + lane * rise);
+  }
 }
 
-/// Loads one element for all lanes, a group at a time, if their addresses allow that.
-template <class T>
-bool load_groups(const Accesses& accesses, WordFor<T>* out) {
-  const Pattern::Shape shape = accesses.shape();
-  if (accesses.lanes() != all_lanes || shape == Pattern::Shape::scattered) return false;
-  for (unsigned first = 0; first < warp_size; first += Pattern::group) {
-    const std::byte* place = accesses.bytes + accesses.site.pattern.distances[first];
-    if (shape == Pattern::Shape::same_in_groups) {
-      const Group<WordFor<T>> repeated = Group<WordFor<T>>{} + read_at<T>(place);
-      std::memcpy(out + first, &repeated, sizeof repeated);
-    } else {
-      copy_group<WordFor<T>, T>(out + first, place);
-    }
-  }
-  return true;
-}
-
-template <class T>
-bool store_groups(const Accesses& accesses, const WordFor<T>* values) {
-  if (accesses.lanes() != all_lanes || accesses.shape() != Pattern::Shape::consecutive_in_groups) return false;
-  for (unsigned first = 0; first < warp_size; first += Pattern::group) {
-    copy_group<T, WordFor<T>>(accesses.bytes + accesses.site.pattern.distances[first], values + first);
-  }
-  return true;
+template <class T, class Move>
+void move_element(const Accesses& accesses, const Step& step, Move move) {
+  const bool is_whole = accesses.lanes() == all_lanes && step.size == sizeof(T);
+  if (is_whole && accesses.shape() == Pattern::Shape::consecutive_in_groups)
+    return move_groups<sizeof(T)>(accesses, move);
+  if (is_whole && accesses.shape() == Pattern::Shape::same_in_groups && step.outputs > 0)
+    return move_groups<0>(accesses, move);
+  accesses.for_each(move);
 }
 
 template <class T>
 void load(Warp& warp, const Step& step) {
   for_each_stretch(warp, step, Intent::read, [&](const Accesses& accesses) {
-    if (step.outputs == 1 && load_groups<T>(accesses, warp.lanes<WordFor<T>>(step.operands[0]))) return;
     for (unsigned element = 0; element < step.outputs; ++element) {
       auto* out = warp.lanes<WordFor<T>>(step.operands[element]);
-      accesses.for_each(
-          [&](unsigned lane, const std::byte* place) { out[lane] = read_at<T>(place + element * sizeof(T)); });
+      move_element<T>(accesses, step, [=](std::size_t lane, const std::byte* place) {
+        out[lane] = read_at<T>(place + element * sizeof(T));
+      });
     }
   });
 }
@@ -77,11 +61,11 @@ void load(Warp& warp, const Step& step) {
 template <class T>
 void store(Warp& warp, const Step& step) {
   for_each_stretch(warp, step, Intent::write, [&](const Accesses& accesses) {
-    if (step.inputs == 2 && store_groups<T>(accesses, warp.lanes<WordFor<T>>(step.operands[1]))) return;
     for (unsigned element = 0; element + 1 < step.inputs; ++element) {
       const auto* values = warp.lanes<WordFor<T>>(step.operands[1 + element]);
-      accesses.for_each(
-          [&](unsigned lane, std::byte* place) { write_at<T>(place + element * sizeof(T), values[lane]); });
+      move_element<T>(accesses, step, [=](std::size_t lane, std::byte* place) {
+        write_at<T>(place + element * sizeof(T), values[lane]);
+      });
     }
   });
 }

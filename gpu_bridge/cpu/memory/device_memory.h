@@ -23,8 +23,8 @@ class DeviceMemory {
  public:
   /// What malloc() in a kernel hands out lies here, where no caller can map anything.
   static constexpr DeviceAddress heap_start = 0x7E04'0000'0000;
-  /// CUDA's default.
-  static constexpr Bytes heap_size = 8_MiB;
+  /// Far more than CUDA's 8 MiB, since a back end is not told when a program raises that limit.
+  static constexpr Bytes heap_size = 1_GiB;
 
   DeviceMemory();
 

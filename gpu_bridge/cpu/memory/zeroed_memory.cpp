@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -41,7 +42,9 @@ ZeroedMemory::~ZeroedMemory() {
 std::byte* ZeroedMemory::for_writing(std::uint64_t offset, std::uint64_t count) {
   if (count >= 2 * large_page_size) {
     const std::uint64_t first_page = round_up(offset, page_size);
-    madvise(data_ + first_page, round_down(offset + count, page_size) - first_page, MADV_HUGEPAGE);
+    // A long copy comes in parts, and the next would find its first large page already broken up.
+    const std::uint64_t end = std::min(offset + count + large_page_size, size_);
+    madvise(data_ + first_page, round_down(end, page_size) - first_page, MADV_HUGEPAGE);
   }
   return data_ + offset;
 }
