@@ -14,18 +14,28 @@ constexpr std::uint64_t register_unit = 256;  // a warp gets registers in these 
 struct NameRule {
   std::string_view part;
   KernelClass kind;
+  std::string_view also{};  ///< a second part that the name must have
 };
 
-// The first rule that matches decides. Library kernels that only move data come before their libraries' other names.
+// The first rule that matches decides.
 constexpr NameRule name_rules[] = {
+    // On 16-bit numbers, these functions cost more than moving the data does.
+    {"vectorized_elementwise_kernel<8", KernelClass::elementwise, "gelu"},
+    {"vectorized_elementwise_kernel<8", KernelClass::elementwise, "silu"},
     {"vectorized_elementwise", KernelClass::streaming},
     {"multi_tensor_apply", KernelClass::streaming},
     {"elementwise", KernelClass::elementwise},
     {"nchwtonhwc", KernelClass::elementwise},
     {"nhwctonchw", KernelClass::elementwise},
+    // Reductions that read each byte once, with no barrier in the way.
     {"reduce_kernel<", KernelClass::streaming},
+    {"softmax_warp", KernelClass::streaming},
     {"reduce", KernelClass::reduction},
-    {"gemv", KernelClass::reduction},
+    // A product with a vector, or with tiles a few columns wide, only streams the other matrix.
+    {"gemv", KernelClass::streaming},
+    {"nvjet", KernelClass::streaming, "x8_64x"},
+    {"nvjet", KernelClass::streaming, "x16_64x"},
+    {"nvjet", KernelClass::streaming, "x32_64x"},
     {"flash", KernelClass::attention},
     {"fmha", KernelClass::attention},
     {"gemm", KernelClass::matrix_product},
@@ -59,8 +69,9 @@ std::uint32_t resident_blocks(const GpuDescription& gpu, const KernelShape& shap
 KernelClass classify_kernel(std::string_view name) {
   std::string lower(name);
   std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const auto has = [&](std::string_view part) { return lower.find(part) != std::string::npos; };
   for (const NameRule& rule : name_rules) {
-    if (lower.find(rule.part) != std::string::npos) return rule.kind;
+    if (has(rule.part) && has(rule.also)) return rule.kind;
   }
   return KernelClass::other;
 }

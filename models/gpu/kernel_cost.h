@@ -24,9 +24,9 @@ enum class KernelClass : std::uint8_t {
   other,
   matrix_product,  ///< also convolutions: bound by arithmetic
   attention,       ///< fused matrix products, whose operands stay on the chip
-  streaming,       ///< elementwise work on whole vectors: bound by memory
+  streaming,       ///< bound by memory, as elementwise work on whole vectors and plain sums are
   elementwise,     ///< elementwise work with indexing or conversions, which keeps the SMs busy too
-  reduction,       ///< also norms, softmax and pooling
+  reduction,       ///< with barriers or a second pass: norms, softmax, pooling
 };
 
 /// What one kernel costs with the GPU to itself.

@@ -17,13 +17,15 @@ constexpr double gap_stretch_per_latency = 0.8;
 constexpr std::uint64_t waves_out_of_step = 4;
 constexpr double load_while_draining = 0.75;
 
+// Later waves go to the SMs that free up first. So a sparse one fills a few to this degree, and leaves the rest empty.
+constexpr std::uint64_t later_wave_fill_percent = 40;
+
 /// How many of the kernel's blocks fill one SM.
 std::uint64_t blocks_per_sm(const GpuDescription& gpu, const KernelCost& cost) {
+  // One block of a matrix product keeps an SM's arithmetic busy, so several on one SM only take turns.
+  if (multiplies_matrices(cost.kind)) return 1;
   // A block that is too large for this card comes from a trace of another, and stands for a whole SM.
-  const std::uint64_t resident = std::max(1U, resident_blocks(gpu, cost.shape));
-  if (!multiplies_matrices(cost.kind)) return resident;
-  // A matrix product keeps an SM's arithmetic busy with however few blocks it has there.
-  return std::min(resident, (cost.shape.blocks - 1) / gpu.sms + 1);
+  return std::max(1U, resident_blocks(gpu, cost.shape));
 }
 
 }  // namespace
@@ -86,20 +88,25 @@ Room BlockScheduler::room_for(const Context& context) const {
   return std::min(capacity_ - held_, context.partition.sms * sm_room - context.held);
 }
 
-/// Blocks are dealt round the SMs, so a kernel that leaves room leaves a little on each, which large blocks cannot use.
+/// Blocks are dealt round the SMs, so a kernel that leaves room leaves a little on each.
+std::uint64_t BlockScheduler::Kernel::sms_touched() const {
+  const bool had_all_it_wanted = most_blocks >= blocks_alone;
+  Room reach = had_all_it_wanted ? job->context->partition.sms * sm_room : most_blocks * block_room;
+  if (job->cost.shape.blocks > blocks_alone) reach = std::min(reach, started * 100 / later_wave_fill_percent);
+  return std::min(waves.running(), divide_up(reach, sm_room));
+}
+
 std::uint64_t BlockScheduler::blocks_that_fit(const Kernel& kernel) const {
+  if (kernel.block_room == 0) return 1;
   Room free = capacity_ - held_;
   for (const Kernel& other : queue_) {
-    if (!other.on_sms || other.started == 0 || &other == &kernel || free < kernel.block_room) continue;
-    const std::uint64_t reach = other.most_blocks >= other.blocks_alone
-                                    ? other.job->context->partition.sms
-                                    : divide_up(other.most_blocks * other.block_room, sm_room);
-    const std::uint64_t sms = std::min(other.waves.running(), reach);
+    if (free < kernel.block_room) return 0;
+    if (!other.on_sms || other.started == 0 || &other == &kernel) continue;
+    const std::uint64_t sms = other.sms_touched();
     const Room free_on_each = sm_room - other.started / sms;
     free -= std::min(free, free_on_each % kernel.block_room * sms);
   }
-  const Context& context = *kernel.job->context;
-  return std::min(free, context.partition.sms * sm_room - context.held) / kernel.block_room;
+  return std::min(free, room_for(*kernel.job->context)) / kernel.block_room;
 }
 
 void BlockScheduler::dispatch() {
@@ -109,10 +116,7 @@ void BlockScheduler::dispatch() {
   }
   for (Kernel& kernel : queue_) {
     const Context& context = *kernel.job->context;
-    const bool preempted = !kernel.on_sms && kernel.waves.running() > 0;
-    if (preempted && context.grant.may_run && kernel.waves.running() * kernel.block_room <= room_for(context)) {
-      account(kernel, true);
-    }
+    if (kernel.is_preempted() && context.grant.may_run && kernel.started <= room_for(context)) account(kernel, true);
   }
   place_blocks();
   set_speeds();
@@ -135,14 +139,12 @@ void BlockScheduler::place_blocks() {
   bool pool_is_spoken_for = false;
   for (Kernel& kernel : queue_) {
     Context& context = *kernel.job->context;
-    const bool preempted = !kernel.on_sms && kernel.waves.running() > 0;
-    if (kernel.waves.unplaced() == 0 || !context.grant.may_run || preempted) continue;
-    const bool needs_room = kernel.block_room > 0;
-    const bool held_back = needs_room && (pool_is_spoken_for || context.at_limit);
+    if (kernel.waves.unplaced() == 0 || !context.grant.may_run || kernel.is_preempted()) continue;
+    const bool held_back = kernel.block_room > 0 && (pool_is_spoken_for || context.at_limit);
     kernel.waves.set_refilling(!held_back);
     if (held_back) continue;
 
-    const std::uint64_t fit = needs_room ? blocks_that_fit(kernel) : 1;
+    const std::uint64_t fit = blocks_that_fit(kernel);
     if (fit > 0) {
       kernel.waves.place(std::min(fit, kernel.waves.unplaced()));
       kernel.most_blocks = std::max(kernel.most_blocks, kernel.waves.running());

@@ -26,14 +26,14 @@ MemoryDemand typical_demand(KernelClass kind) {
     case KernelClass::matrix_product:
       return {.traffic = 0.4, .waiting = 0.45};
     case KernelClass::reduction:
-      return {.traffic = 0.85, .waiting = 0.7};
+      return {.traffic = 0.8, .waiting = 0.7};
     case KernelClass::streaming:
       return {.traffic = 1, .waiting = 1};
     case KernelClass::elementwise:
     case KernelClass::other:
       break;
   }
-  return {.traffic = 0.65, .waiting = 0.6};
+  return {.traffic = 0.6, .waiting = 0.6};
 }
 
 struct Speed {
