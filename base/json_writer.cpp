@@ -22,7 +22,24 @@ struct Output {
   std::string text;
 };
 
+/// Whether the text stands for itself between quotes. It has no early exit, so that it is vectorised.
+bool needs_no_escapes(std::string_view text) {
+  unsigned char special = 0;
+  for (const char letter : text)
+    special |= (static_cast<signed char>(letter) < ' ') | (letter == '"') | (letter == '\\');
+  return special == 0;
+}
+
 }  // namespace
+
+void append_json_string(std::string& json, std::string_view text) {
+  if (needs_no_escapes(text)) {
+    json.append(1, '"').append(text).append(1, '"');
+    return;
+  }
+  json += JsonWriter(JsonWriter::Layout::compact).value(text).take();
+  json.pop_back();  // the document's newline
+}
 
 struct JsonWriter::State {
   /// RapidJSON's two writers have the same functions, but none is virtual.
@@ -83,7 +100,10 @@ JsonWriter& JsonWriter::value(double number) {
 }
 
 JsonWriter& JsonWriter::literal(std::string_view text) {
-  state_->write([&](auto& writer) { writer.RawValue(text.data(), text.size(), rapidjson::kNumberType); });
+  state_->write([&](auto& writer) {
+    writer.RawValue("", 0, rapidjson::kNumberType);  // the separator: RapidJSON would copy the text letter by letter
+    state_->output.text.append(text);
+  });
   return *this;
 }
 

@@ -43,6 +43,9 @@ class JsonWriter {
     return key(name).value(content);
   }
 
+  /// Writes `text`, which must be valid JSON, as one value. For callers that write millions of like objects.
+  JsonWriter& literal(std::string_view text);
+
   /// The size of the text that `take` would give.
   std::size_t pending_bytes() const;
   /// The text written since the last call. A long document goes to disk in such pieces. A newline ends the last.
@@ -51,9 +54,10 @@ class JsonWriter {
  private:
   struct State;
 
-  JsonWriter& literal(std::string_view text);
-
   std::unique_ptr<State> state_;
 };
+
+/// Appends `text` to `json` as a JSON string, with its quotes.
+void append_json_string(std::string& json, std::string_view text);
 
 }  // namespace gpuvp

@@ -12,7 +12,8 @@ gpuvp_program(gpuvp
     gpuvp_toolchain
     gpuvp_trace_readers
     gpuvp_base)
-# CLI11 is slow to compile, and parses a command line once.
+# CLI11 is slow to compile, and parses a command line once. With no optimisation at all, though, the linker would take
+# this file's copies of the standard library's functions for the whole program.
 set_source_files_properties(main.cpp PROPERTIES
-  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS GPUVP_VERSION="${PROJECT_VERSION}")
+  COMPILE_OPTIONS -O1 COMPILE_DEFINITIONS GPUVP_VERSION="${PROJECT_VERSION}")
 add_dependencies(product gpuvp)

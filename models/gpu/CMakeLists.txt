@@ -3,7 +3,8 @@ gpuvp_library(gpuvp_gpu_estimate SOURCES timing/estimate.cpp USES gpuvp_backend 
 
 gpuvp_library(gpuvp_gpu_engine
   SOURCES
-    engine.cpp engine/block_scheduler.cpp engine/copy_engines.cpp engine/ledger.cpp engine/streams.cpp
+    engine.cpp engine/block_scheduler.cpp engine/copy_engines.cpp engine/dispatcher.cpp engine/ledger.cpp
+    engine/streams.cpp
     timing/memory_contention.cpp timing/transfers.cpp timing/waves.cpp
     sharing/sharing.cpp sharing/turns.cpp
     sharing/edf.cpp sharing/exclusive.cpp sharing/fifo.cpp sharing/green_context.cpp sharing/mig.cpp sharing/mps.cpp

@@ -13,6 +13,9 @@
 
 namespace gpuvp::models {
 
+struct Context;
+class Dispatcher;
+
 /// Decides when each operation on one GPU starts and ends. docs/sharing.md describes the model.
 ///
 /// Every call takes effect at `now`, so call `advance_to` first, and ask `next_event` again afterwards.
@@ -33,17 +36,15 @@ class GpuEngine {
   void create_stream(ContextId context, StreamId stream, StreamOptions options);
   /// Its operations still complete, and its gates can still be opened until the id is used again.
   void destroy_stream(ContextId context, StreamId stream);
-  bool has_stream(ContextId context, StreamId stream) const;
 
-  /// Returns how many operations the stream has been given, this one included.
-  std::uint64_t submit(ContextId context, StreamId stream, const Operation& operation, std::uint64_t tag);
+  void submit(ContextId context, StreamId stream, const Operation& operation, std::uint64_t tag);
   /// Opens the stream's oldest gate that is still shut, whether or not the stream has reached it.
   void open_gate(ContextId context, StreamId stream);
   /// When the request that the context now works on is due; `never` for none.
   void set_deadline(ContextId context, Time due);
 
   Time now() const;
-  /// The earliest time at which anything happens, which may be `now`; `never` if nothing will.
+  /// When to call `advance_to` next, which may be `now`: no client is called sooner. `never` if nothing will happen.
   Time next_event() const;
   /// Handles every event up to and including `time`.
   void advance_to(Time time);
@@ -53,8 +54,9 @@ class GpuEngine {
   void flush_timeline();
 
  private:
-  class Parts;
-  std::unique_ptr<Parts> parts_;
+  Context& context_of(ContextId id) const;
+
+  std::unique_ptr<Dispatcher> dispatcher_;
 };
 
 }  // namespace gpuvp::models

@@ -1,9 +1,10 @@
 #include "platform/results/timeline.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 
@@ -19,7 +20,12 @@ constexpr std::size_t most_notices = 200;
 
 /// Viewers keep whole nanoseconds. Left to round for themselves, they would see neighbouring spans overlap.
 std::int64_t whole_nanoseconds(Time time) { return time / 1ns; }
-double microseconds(std::int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1000; }
+
+/// For a few numbers.
+void append(std::string& text, auto format, auto... numbers) {
+  std::array<char, 192> buffer;
+  text.append(buffer.data(), fmt::format_to(buffer.data(), format, numbers...) - buffer.data());
+}
 
 }  // namespace
 
@@ -53,17 +59,25 @@ void Timeline::span(TrackId track, std::string_view name, Time start, Time end,
                     std::initializer_list<SpanDetail> details) {
   if (full_) return;
   const auto index = static_cast<std::size_t>(track);
-  json_.begin_object().field("ph", "X").field("name", name.substr(0, longest_name));
-  json_.field("pid", group_of_track_[index]).field("tid", index + 1);
-  json_.field("ts", microseconds(whole_nanoseconds(start)));
-  json_.field("dur", microseconds(whole_nanoseconds(end) - whole_nanoseconds(start)));
-  if (details.size() > 0) {
-    json_.key("args").begin_object();
-    for (const SpanDetail& detail : details)
-      std::visit([&](auto value) { json_.field(detail.name, value); }, detail.value);
-    json_.end_object();
+  // There is a span for each kernel, and field by field it would cost more than simulating that kernel.
+  const std::int64_t from = whole_nanoseconds(start);
+  const std::int64_t length = whole_nanoseconds(end) - from;
+  line_ = R"({"ph":"X","name":)";
+  append_json_string(line_, name.substr(0, longest_name));
+  append(line_, FMT_COMPILE(R"(,"pid":{},"tid":{},"ts":{}.{:03},"dur":{}.{:03})"), group_of_track_[index], index + 1,
+         from / 1000, from % 1000, length / 1000, length % 1000);
+  for (const SpanDetail& detail : details) {
+    line_ += &detail == details.begin() ? R"(,"args":{)" : ",";
+    append_json_string(line_, detail.name);
+    line_ += ':';
+    if (const auto* number = std::get_if<std::int64_t>(&detail.value)) {
+      append(line_, FMT_COMPILE("{}"), *number);
+    } else {
+      append_json_string(line_, std::get<std::string_view>(detail.value));
+    }
   }
-  json_.end_object();
+  line_ += details.size() > 0 ? "}}" : "}";
+  json_.literal(line_);
 
   if (json_.pending_bytes() >= piece_size.count) flush();
   if (written_ + Bytes{json_.pending_bytes()} >= size_limit_) {

@@ -39,6 +39,7 @@ class Timeline : public EventSink {
   Bytes written_;
   bool full_ = false;
   JsonWriter json_{JsonWriter::Layout::compact};
+  std::string line_;  // scratch
   std::map<std::string, std::size_t, std::less<>> groups_;
   std::map<std::pair<std::size_t, std::string>, TrackId> tracks_;
   std::vector<std::size_t> group_of_track_;

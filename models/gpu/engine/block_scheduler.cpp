@@ -112,11 +112,11 @@ std::uint64_t BlockScheduler::blocks_that_fit(const Kernel& kernel) const {
 void BlockScheduler::dispatch() {
   for (Kernel& kernel : queue_) {
     kernel.job->context->at_limit = false;
-    if (kernel.on_sms && !kernel.job->context->grant.may_run) account(kernel, false);
+    if (kernel.on_sms && !kernel.job->context->may_run) account(kernel, false);
   }
   for (Kernel& kernel : queue_) {
     const Context& context = *kernel.job->context;
-    if (kernel.is_preempted() && context.grant.may_run && kernel.started <= room_for(context)) account(kernel, true);
+    if (kernel.is_preempted() && context.may_run && kernel.started <= room_for(context)) account(kernel, true);
   }
   place_blocks();
   set_speeds();
@@ -139,7 +139,7 @@ void BlockScheduler::place_blocks() {
   bool pool_is_spoken_for = false;
   for (Kernel& kernel : queue_) {
     Context& context = *kernel.job->context;
-    if (kernel.waves.unplaced() == 0 || !context.grant.may_run || kernel.is_preempted()) continue;
+    if (kernel.waves.unplaced() == 0 || !context.may_run || kernel.is_preempted()) continue;
     const bool held_back = kernel.block_room > 0 && (pool_is_spoken_for || context.at_limit);
     kernel.waves.set_refilling(!held_back);
     if (held_back) continue;

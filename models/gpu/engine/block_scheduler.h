@@ -44,7 +44,7 @@ class BlockScheduler {
     std::uint64_t most_blocks = 0;   ///< that it has run at once so far
     MemoryDemand demand;
     bool on_sms = false;  ///< false also while it is preempted
-    Room started = 0;  ///< what its running or preempted blocks take
+    Room started = 0;     ///< what its running or preempted blocks take
     double speed = 1;
     Time next_change = never;
 

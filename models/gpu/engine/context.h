@@ -8,7 +8,7 @@
 
 #include "models/gpu/engine/streams.h"
 #include "models/gpu/operation.h"
-#include "models/gpu/sharing/policy.h"
+#include "models/gpu/sharing/sharing.h"
 
 namespace gpuvp::models {
 
@@ -23,7 +23,7 @@ struct Context {
   GpuClient* client = nullptr;
   Partition partition;
   Streams streams;
-  Grant grant;
+  bool may_run = true;  ///< as its grant says
 
   std::vector<std::shared_ptr<Stream>> busy_streams;  ///< those with a job, by its ticket
   bool may_have_ready = false;                        ///< something happened that can meet a dependency

@@ -35,8 +35,6 @@ class Streams {
 
   void create(StreamId id, StreamOptions options);
   void destroy(StreamId id);
-  bool has(StreamId id) const { return by_id_.contains(id); }
-  Stream& at(StreamId id) { return *by_id_.at(id); }
 
   /// Returns whether its dependencies are already met.
   bool submit(StreamId id, const Operation& operation, std::uint64_t tag, std::uint64_t ticket, Time now);

@@ -2,3 +2,4 @@ gpuvp_library(test_trace_checks SOURCES trace_checks.cpp USES gpuvp_trace_reader
 gpuvp_test(trace_reader_tests
   SOURCES nsight_reader_test.cpp pytorch_reader_test.cpp steps_test.cpp
   USES test_trace_checks)
+add_subdirectory(player)

@@ -27,6 +27,7 @@ TEST(KernelClasses, ComeFromNames) {
   EXPECT_EQ(classify_kernel("void at::native::vectorized_elementwise_kernel<4, Add>"), KernelClass::streaming);
   EXPECT_EQ(classify_kernel("void at::native::unrolled_elementwise_kernel<Copy>"), KernelClass::elementwise);
   EXPECT_EQ(classify_kernel("cunn_SoftMaxForward<4, float>"), KernelClass::reduction);
+  EXPECT_EQ(classify_kernel("nvjet_sm90_hsh_64x8_64x16_2x1_v_bz_TNT"), KernelClass::streaming);
   EXPECT_EQ(classify_kernel("_Z4blurPfS_"), KernelClass::other);
 }
 

@@ -1,0 +1,56 @@
+"""A fourth family of workloads for corun.py, with the same roles as those of workloads.py."""
+import time
+from typing import Callable
+
+import torch
+import torchvision
+
+Step = Callable[[], object]
+
+
+def vision_inference(name: str, batch: int, pause_s: float = 0) -> Step:
+    model = torchvision.models.get_model(name).cuda().half().eval()
+    images = torch.randn(batch, 3, 224, 224).half().pin_memory()
+
+    @torch.no_grad()
+    def step() -> None:
+        if pause_s:
+            time.sleep(pause_s)
+        model(images.cuda(non_blocking=True))
+
+    return step
+
+
+def vit_training() -> Step:
+    model = torchvision.models.vit_b_16().cuda()
+    images = torch.randn(64, 3, 224, 224, device="cuda")
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5, fused=True)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        with torch.autocast("cuda", torch.bfloat16):
+            loss = model(images).logsumexp(1).mean()
+        loss.backward()
+        optimizer.step()
+
+    return step
+
+
+def matmul_fp64() -> Step:
+    a = torch.randn(3072, 3072, device="cuda", dtype=torch.float64)
+    return lambda: [a @ a for _ in range(8)]
+
+
+def softmax() -> Step:
+    a = torch.randn(1 << 17, 1024, device="cuda")
+    return lambda: [a.softmax(1) for _ in range(16)]
+
+
+WORKLOADS: dict[str, Callable[[], Step]] = {
+    "efficientnet_batch128": lambda: vision_inference("efficientnet_b0", 128),
+    "mobilenet_batch1": lambda: vision_inference("mobilenet_v3_small", 1),
+    "vit_training": vit_training,
+    "matmul_fp64": matmul_fp64,
+    "softmax": softmax,
+    "resnext_paced": lambda: vision_inference("resnext50_32x4d", 48, pause_s=0.01),
+}

@@ -1,0 +1,2 @@
+gpuvp_test(trace_tenant_tests SOURCES accuracy_test.cpp trace_tenant_test.cpp USES gpuvp_machine test_workspace)
+add_dependencies(trace_tenant_tests product)
