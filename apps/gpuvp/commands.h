@@ -14,12 +14,15 @@ enum ExitCode : int {
   exit_unavailable = 3,
   /// `run PROGRAM` passes the program's own codes through, so its own failures need one apart.
   exit_not_the_program = 125,
+  /// Shells report death by a signal as this plus its number.
+  exit_by_signal = 128,
 };
 
 struct RunOptions {
   std::string file;
   std::vector<std::string> program_arguments;
-  std::vector<std::string> overrides;  ///< KEY=VALUE
+  std::vector<std::string> stray_arguments;  ///< that are no option, and came before any `--`
+  std::vector<std::string> overrides;        ///< KEY=VALUE
   std::string backend = "auto";
   std::string out = "gpuvp-results";
   std::optional<std::string> timeout;

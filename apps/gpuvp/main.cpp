@@ -1,7 +1,10 @@
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "apps/gpuvp/commands.h"
 #include "base/error.h"
@@ -20,6 +23,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   command->add_option("--out", options.out, "The results folder (default: gpuvp-results)")->type_name("DIR");
   command->add_option("--timeout", options.timeout, "Fail the run after this much wall-clock time, such as 60s")
       ->type_name("TIME");
+  command->allow_extras();
   command->footer("Examples:\n  gpuvp run saxpy.cu -- 1000000\n  gpuvp run shared.yaml --set gpu.sharing=mps");
   return command;
 }
@@ -54,11 +58,19 @@ int dispatch(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? exit_success : exit_bad_input;
   }
+  run_options.stray_arguments = run_command->remaining();
   if (run_command->parsed()) return run(run_options);
   return inspect_command->parsed() ? inspect(inspect_options) : exit_bad_input;
 }
 
-int report(const std::exception& error, ExitCode code) {
+/// A closed one's number would go to the next file that is opened.
+void open_closed_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+}
+
+int report(const std::exception& error, int code) {
   fmt::print(stderr, "gpuvp: {}\n", error.what());
   return code;
 }
@@ -68,8 +80,13 @@ int report(const std::exception& error, ExitCode code) {
 
 int main(int argc, char** argv) {
   using namespace gpuvp::apps;
+  open_closed_standard_streams();
+  // A limit on file size then fails a write, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     return dispatch({argv + 1, argv + argc});
+  } catch (const gpuvp::Interrupted& error) {
+    return report(error, exit_by_signal + SIGINT);
   } catch (const gpuvp::InputError& error) {
     return report(error, exit_bad_input);
   } catch (const gpuvp::UnavailableError& error) {

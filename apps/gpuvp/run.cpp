@@ -6,6 +6,7 @@
 
 #include "apps/gpuvp/commands.h"
 #include "apps/gpuvp/stop_request.h"
+#include "base/choices.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "platform/machine/simulate.h"
@@ -21,8 +22,6 @@ using platform::TenantStatus;
 
 constexpr std::string_view summary_file = "summary.json";
 constexpr std::string_view clear_line = "\r\x1b[K";
-/// Shells report death by a signal as this plus its number.
-constexpr int exit_by_signal = 128;
 
 bool is_scenario(const std::filesystem::path& file) {
   std::string extension = file.extension();
@@ -40,6 +39,11 @@ auto parse_option(std::string_view name, const std::string& text, Parse parse) {
 }
 
 platform::Scenario scenario_of(const RunOptions& options) {
+  if (!options.stray_arguments.empty()) {
+    constexpr std::string_view known[] = {"--backend", "--set", "--out", "--timeout"};
+    throw InputError(unknown_choice("option", options.stray_arguments.front(), known) +
+                     (is_scenario(options.file) ? "" : "\nA program's own arguments go after \"--\""));
+  }
   if (!is_scenario(options.file))
     return platform::program_scenario(options.file, options.program_arguments, options.overrides);
   if (!options.program_arguments.empty()) {
@@ -57,7 +61,9 @@ std::function<void(Time)> progress_line() {
   };
 }
 
-void fail_unfinished(Results& results, const std::string& cause) {
+void time_out(Results& results, Time timeout) {
+  const std::string& cause =
+      results.notices.emplace_back(fmt::format("the run reached its --timeout of {}", to_text(timeout)));
   for (TenantResult& tenant : results.tenants) {
     if (tenant.status != TenantStatus::stopped) continue;
     tenant.status = TenantStatus::failed;
@@ -87,14 +93,28 @@ int program_exit_code(const TenantResult& tenant) {
   return code == 0 && has_incident(tenant, platform::Incident::Kind::beyond_the_platform) ? exit_not_the_program : code;
 }
 
-void report(const Results& results, std::FILE* table, const std::string& folder) {
+void report(const Results& results, std::FILE* table) {
   for (const std::string& notice : results.notices) fmt::print(stderr, "gpuvp: notice: {}\n", notice);
   for (const TenantResult& tenant : results.tenants) {
     if (tenant.status == TenantStatus::failed)
       fmt::print(stderr, "gpuvp: tenant \"{}\" failed: {}\n", tenant.name, tenant.cause);
   }
-  fmt::print(table, "{}Simulated {}{}. The results are in {}\n", platform::summary_table(results),
-             to_text(results.simulated), results.cut_short ? " before the run was stopped" : "", folder);
+  fmt::print(table, "{}", platform::summary_table(results));
+}
+
+/// The files come first, in case nobody is reading the table. If they cannot be written, there is still the table.
+void publish_and_report(const Results& results, const platform::ResultsFolder& folder, const std::string& name,
+                        std::FILE* table) {
+  try {
+    replace_file(folder.drafts() / summary_file, platform::summary_json(results));
+    folder.publish();
+  } catch (const std::exception& error) {
+    report(results, table);
+    throw Error(fmt::format("the results could not be saved in {}, which is as it was: {}", name, error.what()));
+  }
+  report(results, table);
+  fmt::print(table, "Simulated {}{}. The results are in {}\n", to_text(results.simulated),
+             results.cut_short ? " before the run was stopped" : "", name);
 }
 
 int run_file(const RunOptions& options) {
@@ -103,6 +123,7 @@ int run_file(const RunOptions& options) {
   const auto timeout =
       options.timeout ? std::optional(parse_option("--timeout", *options.timeout, parse_time)) : std::nullopt;
   platform::RunPlan plan{.scenario = scenario_of(options), .passes_streams = one_program};
+  const StopRequest stop;
   plan.programs = platform::prepare_programs(plan.scenario);
   // Traces bring their own kernel times, and need no card.
   plan.backend = bridge::resolve_backend(
@@ -111,11 +132,12 @@ int run_file(const RunOptions& options) {
     fmt::print(stderr, "gpuvp: back end: {}\n", plan.backend.description());
   }
 
-  const StopRequest stop(timeout);
+  if (timeout) stop.request_after(*timeout);
   std::vector<std::string> files = platform::output_files(plan.scenario);
   files.emplace_back(summary_file);
   const platform::ResultsFolder folder(options.out, files);
   plan.output_folder = folder.drafts();
+  plan.unlisted_files = {options.out, folder.drafts()};
   plan.stop = stop.flag();
   const bool shows_progress = !one_program && ::isatty(STDERR_FILENO) != 0;
   if (shows_progress) plan.on_progress = progress_line();
@@ -123,10 +145,8 @@ int run_file(const RunOptions& options) {
   Results results = platform::simulate(std::move(plan));
   if (shows_progress) fmt::print(stderr, "{}", clear_line);
   const bool timed_out = results.cut_short && stop.timed_out();
-  if (timed_out) fail_unfinished(results, fmt::format("the run reached its --timeout of {}", to_text(*timeout)));
-  replace_file(folder.drafts() / summary_file, platform::summary_json(results));
-  folder.publish();
-  report(results, one_program ? stderr : stdout, options.out);
+  if (timed_out) time_out(results, *timeout);
+  publish_and_report(results, folder, options.out, one_program ? stderr : stdout);
 
   if (timed_out) return one_program ? exit_not_the_program : exit_failed;
   if (results.cut_short) return exit_by_signal + stop.signal();
@@ -139,6 +159,8 @@ int run(const RunOptions& options) {
   if (is_scenario(options.file)) return run_file(options);
   try {
     return run_file(options);
+  } catch (const Interrupted&) {
+    throw;
   } catch (const std::exception& error) {
     fmt::print(stderr, "gpuvp: {}\n", error.what());
     return exit_not_the_program;

@@ -33,7 +33,7 @@ void set_alarm(std::chrono::microseconds delay) {
 
 }  // namespace
 
-StopRequest::StopRequest(std::optional<Time> timeout) {
+StopRequest::StopRequest() {
   void* page = ::mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) throw std::bad_alloc();
   shared = new (page) SharedState;
@@ -41,7 +41,10 @@ StopRequest::StopRequest(std::optional<Time> timeout) {
     // nohup has chosen to ignore a hang-up.
     if (std::signal(number, on_signal) == SIG_IGN && number == SIGHUP) std::signal(number, SIG_IGN);
   }
-  if (timeout) set_alarm(std::max(std::chrono::ceil<std::chrono::microseconds>(*timeout), 1us));
+}
+
+void StopRequest::request_after(Time wall_clock_time) const {
+  set_alarm(std::max(std::chrono::ceil<std::chrono::microseconds>(wall_clock_time), 1us));
 }
 
 StopRequest::~StopRequest() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <optional>
 
 #include "base/units.h"
 
@@ -11,11 +10,12 @@ namespace gpuvp::apps {
 /// processes see too, so that a run can stop and keep its results.
 class StopRequest {
  public:
-  /// `timeout` is in wall-clock time.
-  explicit StopRequest(std::optional<Time> timeout);
+  StopRequest();
   StopRequest(const StopRequest&) = delete;
   StopRequest& operator=(const StopRequest&) = delete;
   ~StopRequest();
+
+  void request_after(Time wall_clock_time) const;
 
   const std::atomic<bool>* flag() const;
   /// The first signal that came, or 0.

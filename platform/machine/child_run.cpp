@@ -41,7 +41,6 @@ std::pair<ChildExit, std::string> attempt(const RunPlan& plan) {
   if (::getppid() != parent) ::_exit(with_error);
   // A failed write is the simulated program's to deal with.
   std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
   const auto [exit_code, message] = attempt(plan);
   ::_exit(write_all(pipe, message) ? exit_code : with_error);
 }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "models/gpu/device/backend_executor.h"
 #include "platform/machine/tenant.h"
+#include "platform/os/files/standard_streams.h"
 #include "platform/os/process/process.h"
 #include "platform/toolchain/toolchain.h"
 
@@ -60,7 +61,7 @@ class ProgramTenant : public Tenant {
                      ProcessSetup{.program = plan_.programs.at(program_.path),
                                   .arguments = std::move(arguments),
                                   .environment = program_.env,
-                                  .files = {program_.working_folder, program_.files, plan_.files},
+                                  .files = {program_.working_folder, program_.files, plan_.files, plan_.unlisted_files},
                                   .standard_streams = streams_,
                                   .gpus = {spec_.gpus, {spec_.sharing, spec_.gpu_memory_limit}, &executor_},
                                   .cores = allowed_cores(),
@@ -111,17 +112,20 @@ class ProgramTenant : public Tenant {
     if (!program_.standard_input.empty()) {
       const std::filesystem::path path =
           plan_.files.for_reading(std::filesystem::weakly_canonical(program_.standard_input));
-      return input_stream(open_or_throw(path, O_RDONLY), *plan_.stop);
+      return input_stream(open_or_throw(path, O_RDONLY | O_NONBLOCK), *plan_.stop);
     }
     return plan_.passes_streams ? input_stream(own_stream(STDIN_FILENO), *plan_.stop) : text_file("");
   }
 
   std::shared_ptr<OpenFile> output(const std::string& file, int own_descriptor) const {
-    std::vector<FileDescriptor> destinations;
-    if (plan_.passes_streams) destinations.push_back(own_stream(own_descriptor));
+    OutputDestinations destinations;
+    if (plan_.passes_streams) destinations.user = own_stream(own_descriptor);
     if (!plan_.output_folder.empty())
-      destinations.push_back(open_or_throw(plan_.output_folder / file, O_WRONLY | O_CREAT | O_TRUNC));
-    return output_stream(std::move(destinations));
+      destinations.log = open_or_throw(plan_.output_folder / file, O_WRONLY | O_CREAT | O_TRUNC);
+    destinations.on_log_error = [this, file](int error) {
+      os_.events().notice(fmt::format("{} is cut short: {}", file, std::strerror(error)));
+    };
+    return output_stream(std::move(destinations), *plan_.stop);
   }
 
   void process_ended(const ProcessEnd& ending) {

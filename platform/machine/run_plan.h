@@ -33,6 +33,7 @@ struct RunPlan {
   std::filesystem::path output_folder;
   bool passes_streams = false;  ///< whether the program also has gpuvp's own standard streams
   FileHistory files;
+  std::vector<std::filesystem::path> unlisted_files;  ///< that programs do not see in their folders
   const std::atomic<bool>* stop = nullptr;
   std::function<void(Time)> on_progress;
   std::map<std::string, std::shared_ptr<const Replay>> replays;  ///< by tenant; `simulate` makes them

@@ -39,6 +39,7 @@ RunPlan plan_alone(const RunPlan& shared, const TenantSpec& tenant, const Tenant
   constexpr Time least_patience = 10ms;
   RunPlan plan{alone_in(shared.scenario, tenant), shared.programs, shared.backend};
   plan.scenario.duration = later_by(tenant.start + least_patience, patience * (result.progress.reached - tenant.start));
+  plan.unlisted_files = shared.unlisted_files;
   plan.stop = shared.stop;
   plan.on_progress = shared.on_progress;
   plan.replays = shared.replays;
@@ -95,16 +96,16 @@ Results simulate(RunPlan plan) {
     TenantResult& result = results.tenants[index];
     if (result.status == TenantStatus::failed || result.progress.reached <= result.start) continue;
     if (has_all_to_itself(plan.scenario, tenants[index])) result.slowdown = 1;
-    if (!runs_alone_too || *plan.stop) continue;
+    if (!runs_alone_too) continue;
 
     RunPlan alone = plan_alone(plan, tenants[index], result);
     alone.files = FileHistory::rewound(scratch->path() / "originals", scratch->path() / std::to_string(index));
     alone.known_times = std::move(shared.measured_times[result.name]);
-    result.slowdown = slowdown(result, execute_in_child(alone).results.tenants.front());
-    if (!result.slowdown && !*plan.stop) {
-      results.notices.push_back(
-          fmt::format("tenant \"{}\" has no slowdown: run alone, it did not come as far", result.name));
-    }
+    if (!*plan.stop) result.slowdown = slowdown(result, execute_in_child(alone).results.tenants.front());
+    if (result.slowdown) continue;
+    results.notices.push_back(
+        fmt::format("tenant \"{}\" has no slowdown: {}", result.name,
+                    *plan.stop ? "the run was stopped before it had run alone" : "run alone, it did not come as far"));
   }
   results.cut_short = *plan.stop;
   return std::move(results);

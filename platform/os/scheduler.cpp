@@ -69,20 +69,13 @@ bool Scheduler::should_give_way(unsigned index, const Task& rival) const {
 }
 
 Task* Scheduler::best_ready(unsigned core) const {
-  const auto rank = [](const Task& task) { return std::pair(task.spin_ == Task::Spin::yielding, task.virtual_time_); };
-  Task* best = nullptr;
-  for (const std::shared_ptr<Task>& task : ready_) {
-    if (may_use(*task, core) && (best == nullptr || rank(*task) < rank(*best))) best = task.get();
+  for (const auto& [rank, task] : ready_) {
+    if (may_use(*task, core)) return task.get();
   }
-  return best;
+  return nullptr;
 }
 
-std::shared_ptr<Task> Scheduler::take_ready(Task& task) {
-  const auto place = std::ranges::find(ready_, &task, &std::shared_ptr<Task>::get);
-  std::shared_ptr<Task> taken = std::move(*place);
-  ready_.erase(place);
-  return taken;
-}
+std::shared_ptr<Task> Scheduler::take_ready(Task& task) { return std::move(ready_.extract(rank_of(task)).mapped()); }
 
 void Scheduler::occupy(unsigned index, std::shared_ptr<Task> task) {
   Core& core = cores_[index];
@@ -115,7 +108,9 @@ void Scheduler::make_ready(std::shared_ptr<Task> task) {
   }
   task->state_ = Task::State::ready;
   task->ready_since_ = clock_.now();
-  wake_passive_cores(*ready_.emplace_back(std::move(task)));
+  task->arrival_ = ++arrivals_;
+  wake_passive_cores(*task);
+  ready_.emplace(rank_of(*task), task);
 }
 
 /// A passive core with no rival has set no timer for the end of its slice.
@@ -150,11 +145,9 @@ void Scheduler::charge(Core& core) {
   if (core.polling) task.usage_.polling += elapsed;
   if (core.passive) task.work_left_ -= std::min(elapsed, task.work_left_);
 
-  Time least = task.virtual_time_;
-  for (const std::shared_ptr<Task>& waiting : ready_) {
-    if (waiting->spin_ != Task::Spin::yielding) least = std::min(least, waiting->virtual_time_);
-  }
-  virtual_now_ = std::max(virtual_now_, least);
+  const Task* next = ready_.empty() ? &task : ready_.begin()->second.get();
+  if (next->spin_ == Task::Spin::yielding) next = &task;
+  virtual_now_ = std::max(virtual_now_, std::min(task.virtual_time_, next->virtual_time_));
 }
 
 void Scheduler::charge_waiting(Task& task, const Core& core) {
@@ -194,19 +187,20 @@ void Scheduler::end(Task& task) {
 
 void Scheduler::wake(Task& task) {
   if (task.ended()) return;
-  const bool was_yielding = std::exchange(task.spin_, Task::Spin::no) == Task::Spin::yielding;
-  if (core_of(task) != nullptr) {
+  const bool was_ready = task.state_ == Task::State::ready;
+  if (core_of(task) != nullptr || (was_ready && task.spin_ != Task::Spin::yielding)) {
+    task.spin_ = Task::Spin::no;
+    if (was_ready) return;
     task.state_ = Task::State::running;
     wake_core_(*task.last_core_);
     return;
   }
-  if (task.state_ == Task::State::ready && !was_yielding) return;
+  // A task that yielded its core has as good as slept.
+  if (was_ready) charge_waiting(task, cores_[std::countr_zero(task.affinity_)]);
+  std::shared_ptr<Task> woken = was_ready ? take_ready(task) : std::move(blocked_.extract(&task).mapped());
+  task.spin_ = Task::Spin::no;
   task.virtual_time_ = std::max(task.virtual_time_, virtual_now_ - sleeper_credit);
-  if (was_yielding) {
-    wake_passive_cores(task);
-  } else {
-    make_ready(std::move(blocked_.extract(&task).mapped()));
-  }
+  make_ready(std::move(woken));
   if (task.state_ == Task::State::ready) preempt_for(task);
 }
 
@@ -240,7 +234,8 @@ Time Scheduler::time_on_core(const Task& task) const {
 
 bool Scheduler::has_work() const {
   const auto can_go_on = [](const std::shared_ptr<Task>& task) { return task && task->spin_ == Task::Spin::no; };
-  return std::ranges::any_of(ready_, can_go_on) || std::ranges::any_of(cores_, can_go_on, &Core::task);
+  return std::ranges::any_of(ready_, can_go_on, [](const auto& entry) { return entry.second; }) ||
+         std::ranges::any_of(cores_, can_go_on, &Core::task);
 }
 
 void Scheduler::update_accounts() {
@@ -252,7 +247,7 @@ void Scheduler::finish() {
   for (Core& core : cores_) {
     if (core.task) end_span(core);
   }
-  for (const std::shared_ptr<Task>& task : ready_) charge_waiting(*task, cores_[std::countr_zero(task->affinity_)]);
+  for (const auto& [rank, task] : ready_) charge_waiting(*task, cores_[std::countr_zero(task->affinity_)]);
 }
 
 }  // namespace gpuvp::platform

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <tuple>
 #include <vector>
 
 #include "base/event_sink.h"
@@ -64,6 +65,12 @@ class Scheduler {
     Time span_start{};
   };
 
+  /// Among ready tasks: those that only yield last, then the least served first, then in order of arrival.
+  using Rank = std::tuple<bool, Time, std::uint64_t>;
+
+  static Rank rank_of(const Task& task) {
+    return {task.spin_ == Task::Spin::yielding, task.virtual_time_, task.arrival_};
+  }
   static bool may_use(const Task& task, unsigned core) { return (task.affinity_ >> core & 1) != 0; }
   Core* core_of(const Task& task);
   void charge(Core& core);
@@ -83,7 +90,8 @@ class Scheduler {
   EventSink& events_;
   std::function<void(unsigned)> wake_core_;
   std::vector<Core> cores_;
-  std::vector<std::shared_ptr<Task>> ready_;  // in order of arrival
+  std::map<Rank, std::shared_ptr<Task>> ready_;
+  std::uint64_t arrivals_ = 0;
   std::map<const Task*, std::shared_ptr<Task>> blocked_;
   Time virtual_now_{};  // the virtual time of the least served task that runs
 };

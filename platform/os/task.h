@@ -54,6 +54,7 @@ class Task {
   Time time_on_core_{};
   Time virtual_time_{};  // as time_on_core_, but raised after a sleep, so that sleeping earns no long claim
   Time ready_since_{};
+  std::uint64_t arrival_ = 0;
 };
 
 }  // namespace gpuvp::platform

@@ -2,13 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/compile.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
-
-#include "base/error.h"
 
 namespace gpuvp::platform {
 namespace {
@@ -102,8 +101,12 @@ void Timeline::finish() {
   json_.end_array().end_object();
   flush();
   full_ = true;
-  if (write_error_ != 0)
-    throw Error(fmt::format("{}: cannot write it: {}", path_.string(), std::strerror(write_error_)));
+  if (write_error_ == 0) return;
+  notice(fmt::format("timeline.json is empty, because it could not be written: {}", std::strerror(write_error_)));
+  // On a full disk, this makes room for the summary.
+  if (::ftruncate(file_.get(), 0) == 0 && ::lseek(file_.get(), 0, SEEK_SET) == 0) {
+    write_all(file_.get(), fmt::format(R"({{"version":{},"traceEvents":[]}})", format_version));
+  }
 }
 
 }  // namespace gpuvp::platform

@@ -24,7 +24,7 @@ class Timeline : public EventSink {
             std::initializer_list<SpanDetail> details) override;
   void notice(std::string_view text) override;
 
-  /// Ends the file. Throws an Error if any of it could not be written.
+  /// Ends the file. If any of it could not be written, it is left with no events, and there is a notice.
   void finish();
   const std::vector<std::string>& notices() const { return notices_; }
 

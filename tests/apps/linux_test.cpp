@@ -29,6 +29,7 @@ TEST_P(SelfChecking, PassesWithAndWithoutDmi) {
 
 INSTANTIATE_TEST_SUITE_P(Programs, SelfChecking,
                          testing::Values(SelfCheck{linux_cases, "exceptions"}, SelfCheck{linux_cases, "files"},
+                                         SelfCheck{linux_cases, "more_files"}, SelfCheck{thread_cases, "introspection"},
                                          SelfCheck{linux_cases, "memory"}, SelfCheck{linux_cases, "clocks"},
                                          SelfCheck{linux_cases, "signals"}, SelfCheck{thread_cases, "spinners"},
                                          SelfCheck{thread_cases, "timed_wait"}, SelfCheck{thread_cases, "cancellation"},
@@ -45,6 +46,10 @@ TEST(Linux, StreamsArgumentsAndExitCodePassThrough) {
   EXPECT_EQ(workspace.read("gpuvp-results/main.stdout"), outcome.out);
   EXPECT_EQ(workspace.summary().text("/tenants/main/status"), "failed");
   EXPECT_EQ(workspace.summary().number("/tenants/main/exit_code"), 42);
+}
+
+TEST(Linux, APromptShowsBeforeItsAnswerIsRead) {
+  EXPECT_EQ(Workspace().run_program(linux_cases, {"prompt"}).out, "number? ");
 }
 
 TEST(Linux, AScenarioGivesEnvironmentAndInput) {

@@ -91,6 +91,34 @@ TEST(Run, ATimeoutFailsTheRun) {
   EXPECT_TRUE(contains(workspace.summary().text("/tenants/main/cause"), "--timeout of 200 ms"));
 }
 
+/// `shell` gets the command that runs one case of linux.cpp as "$@".
+std::vector<std::string> in_shell(const Workspace& workspace, const std::string& shell, const std::string& which) {
+  // A limit on file size would hit the compiler first.
+  workspace.run_program("tests/apps/programs/linux.cpp", {"exceptions"});
+  return {
+      "bash",      "-c", shell, "bash", build_path("bin/gpuvp"), "run", source_path("tests/apps/programs/linux.cpp"),
+      "--timeout", "5s", "--",  which};
+}
+
+TEST(Run, AFullResultsFolderDoesNotCutTheProgramsOutput) {
+  const Workspace workspace;
+  const Outcome outcome = workspace.execute(in_shell(workspace, R"(ulimit -f 64; "$@" | wc -l)", "flood"));
+  EXPECT_EQ(outcome.out, "20000\n");
+  EXPECT_TRUE(contains(outcome.err, "main.stdout is cut short"));
+  EXPECT_EQ(workspace.summary().text("/tenants/main/status"), "finished");
+}
+
+TEST(Run, StopsThoughNobodyReadsItsOutput) {
+  const Workspace workspace;
+  EXPECT_EQ(workspace.execute(in_shell(workspace, R"(mkfifo pipe; "$@" 1<>pipe)", "flood")).exit_code, 125);
+  EXPECT_TRUE(contains(workspace.summary().text("/tenants/main/cause"), "--timeout"));
+}
+
+TEST(Run, WorksWithClosedStandardStreams) {
+  const Workspace workspace;
+  EXPECT_EQ(workspace.execute(in_shell(workspace, R"("$@" <&- >&- 2>&-)", "echo")).exit_code, 42);
+}
+
 TEST(Run, ReplacesOnlyWhatItWrote) {
   const Workspace workspace;
   workspace.write("gpuvp-results/notes.txt", "mine");
@@ -144,6 +172,7 @@ TEST(Run, BadInputNamesItsPlace) {
   EXPECT_TRUE(
       contains(misspelt.err, "scenario.yaml:1:16: gpu.sharing: unknown policy \"fifoo\". Did you mean \"fifo\"?"));
   EXPECT_TRUE(contains(workspace.run_scenario(two_busy_tenants, {"--timeout", "soon"}).err, "--timeout: "));
+  EXPECT_TRUE(contains(workspace.gpuvp({"run", "broken.c", "100"}).err, "arguments go after \"--\""));
   EXPECT_EQ(workspace.gpuvp({"run"}).exit_code, 2);
 }
 

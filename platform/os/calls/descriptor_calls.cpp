@@ -93,6 +93,13 @@ std::int64_t truncate_file(const SystemCall& call) {
   return checked(::ftruncate(file_of(call).host_descriptor(), static_cast<off_t>(call[1])));
 }
 
+std::int64_t change_mode(const SystemCall& call) {
+  // A file that is open only for reading may be the real one, even in a run alone.
+  if (file_of(call).path.empty()) return 0;
+  const std::filesystem::path path = call.process.files().for_changing(file_of(call).path, FileSystem::LastLink::keep);
+  return checked(::chmod(path.c_str(), call.integer(1) & 0777));
+}
+
 std::int64_t file_status(const SystemCall& call) {
   call.memory.put(call[1], FileStatus(file_of(call).status()));
   return 0;
@@ -158,6 +165,7 @@ constexpr SystemCallEntry entries[] = {
     {25, control_descriptor},    // fcntl
     {29, control_device, 20ns},  // ioctl: it stands in for what NVIDIA's libraries do without a system call
     {46, truncate_file},         // ftruncate
+    {52, change_mode},           // fchmod
     {57, close_file},            // close
     {61, list_directory},        // getdents64
     {62, seek},                  // lseek
@@ -167,11 +175,14 @@ constexpr SystemCallEntry entries[] = {
     {66, [](const SystemCall& call) { return write_from(call, listed_buffers(call)); }},  // writev
     {67, read_at},                                                                        // pread64
     {68, write_at},                                                                       // pwrite64
+    {71, decline},                                                                        // sendfile
     {80, file_status},                                                                    // fstat
     {81, succeed},                                                                        // sync
     {82, succeed},                                                                        // fsync
     {83, succeed},                                                                        // fdatasync
-    {223, succeed},                                                                       // fadvise64
+    {88, succeed},   // utimensat: every file has the same date
+    {223, succeed},  // fadvise64
+    {285, decline},  // copy_file_range
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include "platform/os/errno_error.h"
 #include "platform/os/process/identity.h"
 
 namespace gpuvp::platform {
@@ -26,7 +25,7 @@ int host_open_flags(int flags) {
   constexpr int no_follow = 0100000;
   constexpr int unnamed_file = 020000000;
   constexpr int alike = O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND | O_NONBLOCK | O_PATH;
-  if ((flags & unnamed_file) != 0) throw ErrnoError(EOPNOTSUPP);
+  if ((flags & unnamed_file) != 0) return (flags & alike) | O_TMPFILE;
   return (flags & alike) | ((flags & directory) != 0 ? O_DIRECTORY : 0) | ((flags & no_follow) != 0 ? O_NOFOLLOW : 0);
 }
 

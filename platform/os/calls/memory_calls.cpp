@@ -96,7 +96,7 @@ std::int64_t protect(const SystemCall& call) {
 }
 
 std::int64_t advise(const SystemCall& call) {
-  if (call.integer(2) == MADV_DONTNEED) call.memory.zero(call[0], checked_size(call[0], call[1]));
+  if (call.integer(2) == MADV_DONTNEED) call.memory.zero_writable(call[0], checked_size(call[0], call[1]));
   return 0;
 }
 

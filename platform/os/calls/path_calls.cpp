@@ -71,6 +71,7 @@ std::int64_t make_folder(const SystemCall& call) {
 }
 
 std::int64_t remove_path(const SystemCall& call) {
+  if (path_at(call).filename() == ".") return -EINVAL;
   return checked(::unlinkat(AT_FDCWD, to_change(call).c_str(), call.integer(2)));
 }
 

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <utility>
 
 #include "platform/os/calls/system_call.h"
 #include "platform/os/process/identity.h"
@@ -31,6 +32,19 @@ std::int64_t set_blocked(const SystemCall& call) {
     blocked = how == SIG_BLOCK ? old | given : how == SIG_UNBLOCK ? old & ~given : given;
   }
   if (call[2] != 0) call.memory.put(call[2], old);
+  return 0;
+}
+
+std::int64_t suspend(const SystemCall& call) {
+  ThreadSignals& signals = call.thread.signals;
+  const SignalSet meanwhile = call.memory.get<SignalSet>(call[0]) & ~unstoppable;
+  signals.blocked_before_suspend = std::exchange(signals.blocked, meanwhile);
+  if (signals.deliverable() == 0) call.thread.sleep({});
+  return -EINTR;
+}
+
+std::int64_t list_pending(const SystemCall& call) {
+  call.memory.put(call[0], call.thread.signals.pending);
   return 0;
 }
 
@@ -69,8 +83,10 @@ constexpr SystemCallEntry entries[] = {
     {130, [](const SystemCall& call) { return signal_thread(call, call.integer(0), call.integer(1)); }},  // tkill
     {131, [](const SystemCall& call) { return signal_thread(call, call.integer(1), call.integer(2)); }},  // tgkill
     {132, set_signal_stack},                                                                              // sigaltstack
+    {133, suspend},              // rt_sigsuspend
     {134, set_action},           // rt_sigaction
     {135, set_blocked},          // rt_sigprocmask
+    {136, list_pending},         // rt_sigpending
     {139, return_from_handler},  // rt_sigreturn
 };
 

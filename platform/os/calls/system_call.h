@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <cstdint>
 #include <span>
 
@@ -49,6 +50,9 @@ std::int64_t control_gpu(const SystemCall& call);
 
 /// For calls that have nothing to do here.
 inline std::int64_t succeed(const SystemCall& /*call*/) { return 0; }
+
+/// For calls that libraries try by themselves, and have another way for. They get no notice.
+inline std::int64_t decline(const SystemCall& /*call*/) { return -ENOSYS; }
 
 /// Carries out the call that the thread's registers describe, and leaves its result in them.
 void make_system_call(Thread& thread, models::Cpu& cpu);

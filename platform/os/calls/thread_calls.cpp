@@ -131,9 +131,6 @@ std::int64_t control_thread(const SystemCall& call) {
   }
 }
 
-/// glibc tries these by itself, and has another way.
-std::int64_t decline(const SystemCall& /*call*/) { return -ENOSYS; }
-
 constexpr SystemCallEntry entries[] = {
     {93, exit_thread},                                                               // exit
     {94, exit_process},                                                              // exit_group

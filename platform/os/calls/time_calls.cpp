@@ -28,12 +28,23 @@ Time process_time(const SystemCall& call) {
   return call.process.core_usage().running;
 }
 
+/// pthread_getcpuclockid and clock_getcpuclockid make negative numbers, from an id and three bits of kind.
+Time time_on_clock_of_task(const SystemCall& call, int clock) {
+  constexpr int per_thread = 4;
+  if ((clock & per_thread) == 0) return process_time(call);
+  const int id = ~(clock >> 3);
+  const Thread* thread = id == 0 ? &call.thread : call.process.find_thread(id);
+  if (thread == nullptr) throw ErrnoError(EINVAL);
+  return call.process.os().scheduler().time_on_core(*thread);
+}
+
 std::int64_t read_clock(const SystemCall& call) {
   const int clock = call.integer(0);
-  if (clock < 0 || clock > CLOCK_TAI) return -EINVAL;
-  const Time time = clock == CLOCK_PROCESS_CPUTIME_ID  ? process_time(call)
-                    : clock == CLOCK_THREAD_CPUTIME_ID ? thread_time(call)
-                                                       : now(call);
+  if (clock > CLOCK_TAI) return -EINVAL;
+  const Time time = clock < 0                           ? time_on_clock_of_task(call, clock)
+                    : clock == CLOCK_PROCESS_CPUTIME_ID ? process_time(call)
+                    : clock == CLOCK_THREAD_CPUTIME_ID  ? thread_time(call)
+                                                        : now(call);
   call.memory.put(call[1], TimeSpec::of(time, epoch_of(clock)));
   return 0;
 }

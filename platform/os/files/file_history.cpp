@@ -9,14 +9,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::path entries_of(const fs::path& store, const fs::path& folder) {
+  return store / fmt::format("{:016x}", stable_hash(folder.native()));
+}
+
 /// A store has a folder for each path that it knows. It holds the file's stand-in, or nothing if the file is absent.
 fs::path entry_of(const fs::path& store, const fs::path& path) {
-  return store / fmt::format("{:016x}", stable_hash(path.native()));
+  return entries_of(store, path.parent_path()) / path.filename();
 }
 
 fs::path stand_in(const fs::path& store, const fs::path& path) { return entry_of(store, path) / "file"; }
 
-bool knows(const fs::path& store, const fs::path& path) { return !store.empty() && fs::exists(entry_of(store, path)); }
+bool knows(const fs::path& store, const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(entry_of(store, path), ignored);
+}
 
 /// A failure here must not fail the program's own call. At worst its run alone differs, and is then not used.
 void capture(const fs::path& store, const fs::path& path, const fs::path& content) {
@@ -53,6 +60,21 @@ fs::path FileHistory::for_changing(const fs::path& path) const {
   }
   capture(scratch_, path, for_reading(path));
   return stand_in(scratch_, path);
+}
+
+std::set<std::string> FileHistory::names_in(const fs::path& folder) const {
+  std::set<std::string> names;
+  const auto add_those_of = [&](const fs::path& place) {
+    std::error_code absent;
+    for (const fs::directory_entry& entry : fs::directory_iterator(place, absent))
+      names.insert(entry.path().filename());
+  };
+  add_those_of(folder);
+  if (!scratch_.empty()) {
+    add_those_of(entries_of(originals_, folder));
+    add_those_of(entries_of(scratch_, folder));
+  }
+  return names;
 }
 
 }  // namespace gpuvp::platform

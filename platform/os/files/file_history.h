@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
+#include <string>
 
 namespace gpuvp::platform {
 
@@ -19,6 +21,9 @@ class FileHistory {
   std::filesystem::path for_reading(const std::filesystem::path& path) const;
   /// The same, for a file that is about to be created, written, renamed or removed.
   std::filesystem::path for_changing(const std::filesystem::path& path) const;
+
+  /// The names that the folder may hold for this run, in order. `for_reading` tells which of them exist.
+  std::set<std::string> names_in(const std::filesystem::path& folder) const;
 
  private:
   std::filesystem::path originals_;

@@ -1,6 +1,8 @@
 #include "platform/os/files/file_system.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <deque>
@@ -47,11 +49,12 @@ bool is_routine_probe(const fs::path& path) {
 
 }  // namespace
 
-FileSystem::FileSystem(const FileAccess& access, std::function<void(const fs::path&)> on_refusal)
+FileSystem::FileSystem(const FileAccess& access, std::function<void(std::string_view)> notice)
     : current_folder_(resolve(fs::absolute(access.working_folder), LastLink::follow)),
       roots_{current_folder_},
       history_(access.history),
-      on_refusal_(std::move(on_refusal)) {
+      notice_(std::move(notice)) {
+  for (const fs::path& path : access.unlisted) unlisted_.push_back(resolve(fs::absolute(path), LastLink::follow));
   for (const fs::path& path : access.further_paths) roots_.push_back(resolve(fs::absolute(path), LastLink::follow));
 }
 
@@ -65,11 +68,45 @@ bool FileSystem::in_reach(const fs::path& resolved) const {
   return std::ranges::any_of(roots_, [&](const fs::path& root) { return is_within(resolved, root); });
 }
 
+/// `resolve` would make "absent/../file" and "file/." into "file".
+void FileSystem::check_folders_on_the_way(const fs::path& path) const {
+  fs::path so_far;
+  for (const fs::path& part : path) {
+    if (part == "." || part == ".." || part.empty()) {
+      std::error_code ignored;
+      const fs::file_status status = fs::status(history_.for_reading(resolve(so_far, LastLink::follow)), ignored);
+      if (fs::exists(status) && !fs::is_directory(status)) throw ErrnoError(ENOTDIR);
+      if (!fs::exists(status) && !part.empty()) throw ErrnoError(ENOENT);
+    }
+    so_far /= part;
+  }
+}
+
+/// By name, since the host's order differs from one disk to the next.
+std::vector<Directory::Entry> FileSystem::list(const fs::path& folder) const {
+  std::set<std::string> names = history_.names_in(folder);
+  names.insert({".", ".."});
+  std::vector<Directory::Entry> entries;
+  for (const std::string& name : names) {
+    const fs::path path = name == "." || name == ".." ? folder : folder / name;
+    struct stat status {};
+    if (::lstat(history_.for_reading(path).c_str(), &status) != 0) continue;
+    if (path != folder && std::ranges::find(unlisted_, path) != unlisted_.end()) continue;
+    entries.push_back({name, status.st_ino, static_cast<unsigned char>(IFTODT(status.st_mode))});
+  }
+  return entries;
+}
+
 fs::path FileSystem::resolve_in_reach(const fs::path& path, LastLink last_link) {
   fs::path resolved = is_within(path.lexically_normal(), "/proc") ? path.lexically_normal() : resolve(path, last_link);
-  if (in_reach(resolved)) return resolved;
+  if (in_reach(resolved)) {
+    check_folders_on_the_way(path);
+    return resolved;
+  }
   if (is_routine_probe(path.lexically_normal())) throw ErrnoError(ENOENT);
-  on_refusal_(resolved);
+  notice_(fmt::format(
+      "was refused {}, which is outside its working folder. To allow it, list it or its folder in the tenant's `files`",
+      resolved.lexically_relative(roots_.front()).string()));
   throw ErrnoError(EACCES);
 }
 
@@ -96,16 +133,25 @@ void FileSystem::change_folder(const fs::path& path) {
 std::shared_ptr<OpenFile> FileSystem::open(const fs::path& path, int flags, unsigned mode) {
   if (const auto special = special_.find(path.lexically_normal()); special != special_.end()) return special->second();
 
+  if ((flags & O_TMPFILE) == O_TMPFILE) return text_file("");
+
   const LastLink last_link = (flags & (O_NOFOLLOW | O_EXCL)) != 0 ? LastLink::keep : LastLink::follow;
   const fs::path resolved = resolve_in_reach(path, last_link);
   const bool changes = (flags & O_ACCMODE) != O_RDONLY || (flags & (O_CREAT | O_TRUNC)) != 0;
   const fs::path on_host = changes ? for_changing(resolved, last_link) : history_.for_reading(resolved);
+  if (std::error_code ignored; fs::is_fifo(on_host, ignored)) {
+    notice_(fmt::format("opened the named pipe {}, which is not supported and returns ENXIO",
+                        resolved.filename().string()));
+    throw ErrnoError(ENXIO);
+  }
   FileDescriptor descriptor(checked(::open(on_host.c_str(), flags | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY, mode & 0777)));
 
   struct stat opened {};
   checked(::fstat(descriptor.get(), &opened));
-  const std::shared_ptr<OpenFile> file = S_ISDIR(opened.st_mode) ? std::make_shared<Directory>(std::move(descriptor))
-                                                                 : std::make_shared<HostFile>(std::move(descriptor));
+  const std::shared_ptr<OpenFile> file =
+      S_ISDIR(opened.st_mode)
+          ? std::make_shared<Directory>(std::move(descriptor), [this, resolved] { return list(resolved); })
+          : std::make_shared<HostFile>(std::move(descriptor));
   file->path = resolved;
   return file;
 }

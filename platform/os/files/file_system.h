@@ -16,6 +16,7 @@ struct FileAccess {
   std::filesystem::path working_folder;
   std::vector<std::filesystem::path> further_paths;
   FileHistory history;
+  std::vector<std::filesystem::path> unlisted;  ///< gpuvp's own, which differ from run to run
 };
 
 /// The host's files as one process may reach them: those below its working folder, and those that the scenario names.
@@ -24,8 +25,8 @@ class FileSystem {
  public:
   enum class LastLink : bool { keep, follow };
 
-  /// `on_refusal` hears of each path that is out of reach.
-  FileSystem(const FileAccess& access, std::function<void(const std::filesystem::path&)> on_refusal);
+  /// `notice` hears why a path was refused, in words that follow the tenant's name.
+  FileSystem(const FileAccess& access, std::function<void(std::string_view)> notice);
 
   /// A file that is not the host's, such as /dev/urandom.
   void add_special(const std::filesystem::path& path, std::function<std::shared_ptr<OpenFile>()> open);
@@ -42,13 +43,16 @@ class FileSystem {
   std::filesystem::path for_changing(const std::filesystem::path& path, LastLink last_link);
 
  private:
+  std::vector<Directory::Entry> list(const std::filesystem::path& folder) const;
+  void check_folders_on_the_way(const std::filesystem::path& path) const;
   bool in_reach(const std::filesystem::path& resolved) const;
   std::filesystem::path resolve_in_reach(const std::filesystem::path& path, LastLink last_link);
 
   std::filesystem::path current_folder_;
   std::vector<std::filesystem::path> roots_;
   FileHistory history_;
-  std::function<void(const std::filesystem::path&)> on_refusal_;
+  std::vector<std::filesystem::path> unlisted_;
+  std::function<void(std::string_view)> notice_;
   std::map<std::filesystem::path, std::function<std::shared_ptr<OpenFile>()>> special_;
 };
 

@@ -1,84 +1,12 @@
 #include "platform/os/files/open_file.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <sys/mman.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <cstring>
-
-#include "base/error.h"
 #include "platform/os/errno_error.h"
 
 namespace gpuvp::platform {
 namespace {
-
-class OutputStream : public OpenFile {
- public:
-  explicit OutputStream(std::vector<FileDescriptor> destinations) : destinations_(std::move(destinations)) {
-    flags = O_WRONLY;
-  }
-
-  std::size_t write(std::span<const std::byte> bytes) override {
-    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    for (const FileDescriptor& destination : destinations_) {
-      if (!write_all(destination.get(), text)) throw ErrnoError(errno);
-    }
-    return bytes.size();
-  }
-
-  /// glibc flushes each line to a device with a terminal's number, so a crash loses no output. isatty still says no.
-  struct stat status() const override {
-    constexpr unsigned pseudo_terminal_major = 136;
-    struct stat result = OpenFile::status();
-    result.st_rdev = makedev(pseudo_terminal_major, 0);
-    return result;
-  }
-
- private:
-  std::vector<FileDescriptor> destinations_;
-};
-
-/// Gives a pipe's or a terminal's bytes a line at a time. How the host happens to cut them up must not show.
-class LineInput : public OpenFile {
- public:
-  LineInput(FileDescriptor source, const std::atomic<bool>& stop) : source_(std::move(source)), stop_(stop) {}
-
-  std::size_t read(std::span<std::byte> bytes) override {
-    while (unread().size() < bytes.size() && unread().find('\n') == std::string_view::npos && receive()) {
-    }
-    std::string_view line = unread().substr(0, bytes.size());
-    if (const std::size_t end = line.find('\n'); end != std::string_view::npos) line = line.substr(0, end + 1);
-    std::memcpy(bytes.data(), line.data(), line.size());
-    position_ += line.size();
-    return line.size();
-  }
-
- private:
-  std::string_view unread() const { return std::string_view(received_).substr(position_); }
-
-  bool receive() {
-    constexpr int milliseconds_between_checks = 50;
-    pollfd readable{.fd = source_.get(), .events = POLLIN};
-    while (::poll(&readable, 1, milliseconds_between_checks) <= 0) {
-      if (stop_) throw Interrupted();
-    }
-    std::array<char, 1 << 16> chunk;
-    const ssize_t count = checked(::read(source_.get(), chunk.data(), chunk.size()));
-    received_.erase(0, std::exchange(position_, 0));
-    received_.append(chunk.data(), count);
-    return count > 0;
-  }
-
-  FileDescriptor source_;
-  const std::atomic<bool>& stop_;
-  std::string received_;
-  std::size_t position_ = 0;
-};
 
 class RandomFile : public OpenFile {
  public:
@@ -133,26 +61,8 @@ std::int64_t Directory::seek(std::int64_t offset, int whence) {
 }
 
 const Directory::Entry* Directory::peek() {
-  if (entries_.empty()) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing(
-        ::fdopendir(::openat(host_descriptor(), ".", O_RDONLY | O_CLOEXEC)), ::closedir);
-    if (!listing) throw ErrnoError(errno);
-    while (const dirent* entry = ::readdir(listing.get()))
-      entries_.push_back({entry->d_name, entry->d_ino, entry->d_type});
-    std::ranges::sort(entries_, {}, &Entry::name);
-  }
+  if (entries_.empty()) entries_ = list_();
   return position_ < entries_.size() ? &entries_[position_] : nullptr;
-}
-
-std::shared_ptr<OpenFile> output_stream(std::vector<FileDescriptor> destinations) {
-  return std::make_shared<OutputStream>(std::move(destinations));
-}
-
-std::shared_ptr<OpenFile> input_stream(FileDescriptor source, const std::atomic<bool>& stop) {
-  struct stat status {};
-  if (::fstat(source.get(), &status) != 0) return text_file("");
-  if (S_ISREG(status.st_mode)) return std::make_shared<HostFile>(std::move(source));
-  return std::make_shared<LineInput>(std::move(source), stop);
 }
 
 std::shared_ptr<OpenFile> text_file(std::string_view content) {

@@ -2,9 +2,9 @@
 
 #include <sys/stat.h>
 
-#include <atomic>
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -46,7 +46,6 @@ class HostFile : public OpenFile {
   FileDescriptor descriptor_;
 };
 
-/// Lists its entries by name, since the host's order differs from one disk to the next.
 class Directory : public HostFile {
  public:
   struct Entry {
@@ -55,7 +54,8 @@ class Directory : public HostFile {
     unsigned char type = 0;
   };
 
-  using HostFile::HostFile;
+  Directory(FileDescriptor descriptor, std::function<std::vector<Entry>()> list)
+      : HostFile(std::move(descriptor)), list_(std::move(list)) {}
 
   std::int64_t seek(std::int64_t offset, int whence) override;
   /// Null at the end.
@@ -64,6 +64,7 @@ class Directory : public HostFile {
   std::size_t advance() { return ++position_; }
 
  private:
+  std::function<std::vector<Entry>()> list_;
   std::vector<Entry> entries_;
   std::size_t position_ = 0;
 };
@@ -71,10 +72,7 @@ class Directory : public HostFile {
 /// The way to the GPU driver.
 class GpuDeviceFile : public OpenFile {};
 
-/// A program's standard output or error. It looks the same wherever it leads, so that the program runs the same.
-std::shared_ptr<OpenFile> output_stream(std::vector<FileDescriptor> destinations);
-/// A program's standard input. A read that waits for a terminal or a pipe throws Interrupted once `stop` is true.
-std::shared_ptr<OpenFile> input_stream(FileDescriptor source, const std::atomic<bool>& stop);
+/// A file with no name.
 std::shared_ptr<OpenFile> text_file(std::string_view content);
 /// `random` must outlast the file.
 std::shared_ptr<OpenFile> random_file(RandomStream& random);

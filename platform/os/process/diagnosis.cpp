@@ -76,7 +76,7 @@ std::string_view nature_of(const Thread& thread, std::uint64_t address) {
 
 std::string what_it_waits_for(const Thread& thread) {
   if (!thread.gpu_call.empty()) return "for the GPU";
-  if (!thread.sleeping() || !thread.sleeping()->futex) return "for a signal";
+  if (!thread.sleeping() || !thread.sleeping()->futex) return "for a signal, or for longer than can be simulated";
   const std::uint64_t address = *thread.sleeping()->futex;
   for (const auto& other : thread.process().threads()) {
     if (other->cleared_at_exit == address) return fmt::format("for {} to end", title_of(*other));

@@ -17,12 +17,7 @@ Process::Process(OperatingSystem& os, CoreUsage& usage, ProcessSetup setup)
       setup_(std::move(setup)),
       random_(setup_.seed, name()),
       memory_(os.memory()),
-      files_(setup_.files,
-             [this](const std::filesystem::path& path) {
-               notice(fmt::format(
-                   "was refused {}, which is outside its working folder. To allow it, list it in the tenant's `files`",
-                   path.lexically_relative(setup_.files.working_folder).string()));
-             }),
+      files_(setup_.files, [this](std::string_view text) { notice(text); }),
       gpus_(*this, setup_.gpus) {
   for (const std::shared_ptr<OpenFile>& stream : setup_.standard_streams) descriptors_.add(stream);
   add_special_files(*this);

@@ -51,9 +51,11 @@ void ProcessMemory::move(std::uint64_t address, std::uint64_t size, std::uint64_
   }
 }
 
-void ProcessMemory::zero(std::uint64_t address, std::uint64_t size) {
+void ProcessMemory::zero_writable(std::uint64_t address, std::uint64_t size) {
   require_mapped(address, size);
-  for (const Region& region : pages().within(address, size)) physical_.zero(region.physical, region.size);
+  for (const Region& region : pages().within(address, size)) {
+    if (region.permissions.write) physical_.zero(region.physical, region.size);
+  }
 }
 
 std::uint64_t ProcessMemory::find_room(std::uint64_t size) const {

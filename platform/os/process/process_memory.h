@@ -28,7 +28,8 @@ class ProcessMemory {
   void unmap(std::uint64_t address, std::uint64_t size);
   void protect(std::uint64_t address, std::uint64_t size, models::Permissions permissions);
   void move(std::uint64_t address, std::uint64_t size, std::uint64_t destination);
-  void zero(std::uint64_t address, std::uint64_t size);
+  /// Read-only pages hold a file's bytes, which Linux would read again.
+  void zero_writable(std::uint64_t address, std::uint64_t size);
   /// Where mmap can put `size` bytes.
   std::uint64_t find_room(std::uint64_t size) const;
   /// Frees everything, the translated code too.

@@ -43,7 +43,7 @@ SignalFrame frame_for(const Thread& thread, int signal, std::optional<std::uint6
           .code = fault_address ? int{SEGV_MAPERR} : int{SI_TKILL},
           .address_or_sender = fault_address.value_or(identity::process),
           .stack = thread.signals.stack,
-          .blocked = thread.signals.blocked,
+          .blocked = thread.signals.blocked_before_suspend.value_or(thread.signals.blocked),
           .fault_address = fault_address.value_or(0),
           .x = registers.x,
           .sp = registers.sp,
@@ -94,7 +94,7 @@ void Signals::set_alarm(Alarm alarm) {
 }
 
 void Signals::deliver_pending(Thread& thread) {
-  while (const SignalSet deliverable = thread.signals.pending & ~thread.signals.blocked) {
+  while (const SignalSet deliverable = thread.signals.deliverable()) {
     const int signal = std::countr_zero(deliverable) + 1;
     thread.signals.pending &= ~signal_bit(signal);
     if (is_ignored(signal) || enter_handler(thread, signal, std::nullopt)) continue;
@@ -121,6 +121,7 @@ bool Signals::enter_handler(Thread& thread, int signal, std::optional<std::uint6
   } catch (const ErrnoError&) {
     return false;
   }
+  thread.signals.blocked_before_suspend.reset();
   registers.x[0] = signal;
   registers.x[1] = frame;
   registers.x[2] = frame + offsetof(SignalFrame, context_flags);

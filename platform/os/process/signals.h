@@ -35,6 +35,9 @@ struct ThreadSignals {
   SignalSet blocked = 0;
   SignalSet pending = 0;
   SignalStack stack;
+  std::optional<SignalSet> blocked_before_suspend;  ///< comes back when the handler that ends a sigsuspend returns
+
+  SignalSet deliverable() const { return pending & ~blocked; }
 };
 
 /// One process's signals: those that it sends itself, its alarm, and its faults.

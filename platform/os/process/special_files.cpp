@@ -18,6 +18,17 @@ std::string processor_list(const OperatingSystem& os) {
   return text;
 }
 
+/// pthread_getattr_np finds the first thread's stack here.
+std::string mapping_list(const ProcessMemory& memory) {
+  std::string text;
+  for (const models::Region& region : memory.pages().within(0, UINT64_MAX)) {
+    const auto [read, write, execute] = region.permissions;
+    text += fmt::format("{:08x}-{:08x} {}{}{}p 00000000 00:00 0\n", region.start, region.end(), read ? 'r' : '-',
+                        write ? 'w' : '-', execute ? 'x' : '-');
+  }
+  return text;
+}
+
 }  // namespace
 
 void add_special_files(Process& process) {
@@ -42,6 +53,7 @@ void add_special_files(Process& process) {
   const std::string cores = fmt::format("0-{}\n", process.os().cores() - 1);
   add_text("/sys/devices/system/cpu/online", cores);
   add_text("/sys/devices/system/cpu/possible", cores);
+  files.add_special("/proc/self/maps", [&process] { return text_file(mapping_list(process.memory())); });
   add_text("/proc/cpuinfo", processor_list(process.os()));
   add_text("/proc/meminfo",
            fmt::format("MemTotal: {0} kB\nMemFree: {0} kB\nMemAvailable: {0} kB\n", identity::memory.count >> 10));

@@ -51,7 +51,12 @@ void Thread::run(models::Cpu& cpu, Time slice_end) {
 
 void Thread::handle(const models::Trap& trap, models::Cpu& cpu) {
   if (trap.kind == models::Trap::Kind::none) return;
-  if (trap.kind == models::Trap::Kind::system_call) return make_system_call(*this, cpu);
+  if (trap.kind == models::Trap::Kind::system_call) {
+    if (signals.deliverable() == 0) return make_system_call(*this, cpu);
+    // A signal came while the core caught up. Its handler goes first, or the call might sleep through it.
+    registers.pc -= models::instruction_size;
+    return;
+  }
   const int signal = signal_for(trap.kind);
   if (!process_.signals().handle_fault(*this, signal, trap.address)) process_.kill(signal, describe_fault(*this, trap));
 }

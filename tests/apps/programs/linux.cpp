@@ -12,6 +12,7 @@
 #include <csetjmp>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <stdexcept>
@@ -73,6 +74,31 @@ void files() {
   REQUIRE(names == ". .. a c " && unlink("a") == 0 && access("a", F_OK) != 0);
 }
 
+void more_files() {
+  namespace fs = std::filesystem;
+  std::ofstream("file") << "text";
+  REQUIRE(fs::copy_file("file", "copy") && content_of("copy") == "text" && fs::create_directory("folder"));
+  REQUIRE(open("file/", O_RDONLY) < 0 && errno == ENOTDIR);
+  REQUIRE(open("absent/../file", O_RDONLY) < 0 && errno == ENOENT);
+  REQUIRE(rmdir("folder/.") < 0 && errno == EINVAL);
+  // The results folder is not among them.
+  REQUIRE(std::distance(fs::directory_iterator("."), {}) == 3);
+  std::FILE* unnamed = std::tmpfile();
+  REQUIRE(unnamed != nullptr && std::fputc('x', unnamed) == 'x' && std::fseek(unnamed, 0, SEEK_SET) == 0 &&
+          std::fgetc(unnamed) == 'x');
+}
+
+void prompt() {
+  std::printf("number? ");
+  std::getchar();
+  _exit(0);
+}
+
+void flood() {
+  std::ofstream("started").put('\n');
+  for (int line = 0; line < 20'000; ++line) std::printf("line %010d\n", line);
+}
+
 /// Says for each argument whether it can be read, and written.
 void reach() {
   for (char** path = arguments + 2; *path != nullptr; ++path) {
@@ -83,6 +109,7 @@ void reach() {
 
 /// Fails unless it finds the files as they were before any run.
 void consume_input() {
+  REQUIRE(std::distance(std::filesystem::directory_iterator("."), {}) == 2);  // with the scenario
   REQUIRE(content_of("input") == "fresh" && unlink("input") == 0 && mkdir("output", 0777) == 0);
   std::ofstream("output/log", std::ios::app) << "ran;";
   REQUIRE(content_of("output/log") == "ran;");
@@ -139,6 +166,16 @@ void signals() {
   REQUIRE(std::raise(SIGUSR1) == 0 && last_signal == SIGUSR1);
   alarm(2);
   REQUIRE(sleep(10) >= 7 && last_signal == SIGALRM);
+  sigset_t alarm_only;
+  sigset_t before;
+  sigemptyset(&alarm_only);
+  sigaddset(&alarm_only, SIGALRM);
+  sigprocmask(SIG_BLOCK, &alarm_only, &before);
+  last_signal = 0;
+  alarm(1);
+  REQUIRE(sigsuspend(&before) < 0 && last_signal == SIGALRM);
+  REQUIRE(sigprocmask(SIG_SETMASK, nullptr, &before) == 0 && sigismember(&before, SIGALRM) == 1);
+
   std::signal(SIGSEGV, [](int) { siglongjmp(after_fault, 1); });
   if (sigsetjmp(after_fault, 1) != 0) return;
   *static_cast<volatile char*>(mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) = 1;
@@ -181,9 +218,9 @@ void endless_indirect_branch() { asm volatile("1: adr x0, 1b\n br x0" ::: "x0");
 
 int main(int argc, char** argv) {
   arguments = argv;
-  return run_case(
-      argc, argv,
-      {CASE(echo), CASE(exceptions), CASE(files), CASE(reach), CASE(consume_input), CASE(memory), CASE(clocks),
-       CASE(random_numbers), CASE(signals), CASE(unknown_calls), CASE(null_pointer), CASE(large_array), CASE(uncaught),
-       CASE(illegal_instruction), CASE(endless), CASE(endless_indirect_branch)});
+  return run_case(argc, argv,
+                  {CASE(echo), CASE(exceptions), CASE(files), CASE(more_files), CASE(prompt), CASE(flood), CASE(reach),
+                   CASE(consume_input), CASE(memory), CASE(clocks), CASE(random_numbers), CASE(signals),
+                   CASE(unknown_calls), CASE(null_pointer), CASE(large_array), CASE(uncaught),
+                   CASE(illegal_instruction), CASE(endless), CASE(endless_indirect_branch)});
 }

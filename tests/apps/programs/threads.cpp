@@ -69,13 +69,29 @@ void timed_wait() {
   REQUIRE(std::chrono::system_clock::now() - start >= 10s && std::chrono::system_clock::now() - start < 10s + 1ms);
 }
 
+/// At many moments, so that the signal also meets the thread on its way into the sleep.
 void cancellation() {
-  pthread_t sleeper{};
-  pthread_create(
-      &sleeper, nullptr, [](void*) -> void* { return pause(), nullptr; }, nullptr);
-  usleep(1000);
-  void* result = nullptr;
-  REQUIRE(pthread_cancel(sleeper) == 0 && pthread_join(sleeper, &result) == 0 && result == PTHREAD_CANCELED);
+  for (long delay = 2; delay < 40'000; delay += 500) {
+    pthread_t sleeper{};
+    pthread_create(
+        &sleeper, nullptr, [](void*) -> void* { return compute(5000), pause(), nullptr; }, nullptr);
+    compute(delay);
+    void* result = nullptr;
+    REQUIRE(pthread_cancel(sleeper) == 0 && pthread_join(sleeper, &result) == 0 && result == PTHREAD_CANCELED);
+  }
+}
+
+void introspection() {
+  pthread_attr_t attributes;
+  std::size_t stack_size = 0;
+  REQUIRE(pthread_getattr_np(pthread_self(), &attributes) == 0 &&
+          pthread_attr_getstacksize(&attributes, &stack_size) == 0);
+  REQUIRE(stack_size > 7 << 20);
+  clockid_t clock = 0;
+  timespec used{};
+  compute(25'000'000);
+  REQUIRE(pthread_getcpuclockid(pthread_self(), &clock) == 0 && clock_gettime(clock, &used) == 0 &&
+          used.tv_nsec >= 10'000'000);
 }
 
 void affinity() {
@@ -108,5 +124,5 @@ void exit_while_others_run() {
 int main(int argc, char** argv) {
   return run_case(argc, argv,
                   {CASE(counters), CASE(spinners), CASE(four_equal_jobs), CASE(timed_wait), CASE(cancellation),
-                   CASE(affinity), CASE(deadlock), CASE(exit_while_others_run)});
+                   CASE(introspection), CASE(affinity), CASE(deadlock), CASE(exit_while_others_run)});
 }

@@ -82,6 +82,14 @@ TEST(Scheduler, ASpinnerTakesItsShareUnlessItYields) {
   }
 }
 
+void make_a_random_call(Scheduler& scheduler, Task& task, RandomStream& random) {
+  const std::uint64_t choice = random.below(12);
+  if (choice == 0) scheduler.block(task);
+  if (choice == 1) scheduler.spin(task, random.below(2) == 0);
+  if (choice == 2) scheduler.yield(task);
+  if (choice == 3) scheduler.work(task, 1ms);
+}
+
 class RandomScheduling : public testing::TestWithParam<int> {};
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomScheduling, testing::Range(0, 4));
 
@@ -103,11 +111,7 @@ TEST_P(RandomScheduling, KeepsAffinityAndItsAccounts) {
       if (!task) continue;
       ASSERT_TRUE((task->affinity() >> core & 1) != 0 && !task->ended());
       ASSERT_EQ(std::ranges::count(machine.running, task), 1);
-      const std::uint64_t choice = random.below(12);
-      if (choice == 0) machine.scheduler.block(*task);
-      if (choice == 1) machine.scheduler.spin(*task, random.below(2) == 0);
-      if (choice == 2) machine.scheduler.yield(*task);
-      if (choice == 3) machine.scheduler.work(*task, 1ms);
+      make_a_random_call(machine.scheduler, *task, random);
     }
   }
   machine.scheduler.finish();

@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "base/error.h"
 #include "tests/support/errors.h"
 #include "tests/support/json.h"
 
@@ -38,9 +37,10 @@ TEST(Timeline, StopsAtItsLimitWithANoticeAndStaysValid) {
   EXPECT_TRUE(contains(timeline.notices()[0], "limit of 4 KiB"));
 }
 
-TEST(Timeline, AFullDiskIsAnError) {
+TEST(Timeline, AFullDiskCostsOnlyTheTimeline) {
   Timeline timeline("/dev/full");
-  EXPECT_TRUE(contains(message_of<Error>([&] { timeline.finish(); }), "No space left"));
+  timeline.finish();
+  EXPECT_TRUE(contains(timeline.notices().at(0), "No space left"));
 }
 
 }  // namespace
