@@ -44,7 +44,8 @@ def side_by_side(arguments: list[str]) -> tuple[Run, Run]:
 
 
 def main() -> None:
-    subprocess.run([GPUVP, "cc", "-O2", "-std=c++20", "-o", "workloads", HERE / "programs/core_workloads.cpp"], check=True)
+    source = HERE / "programs/core_workloads.cpp"
+    subprocess.run([GPUVP, "cc", "-O2", "-std=c++20", "-o", "workloads", source], check=True)
     print(f"{'':16}{'gpuvp':>8}{'qemu':>10}{'ratio':>8}")
     ratios = []
     for name in WORKLOADS:
