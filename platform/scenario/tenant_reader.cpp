@@ -70,7 +70,16 @@ std::vector<std::string> read_env(const Setting& env) {
   return variables;
 }
 
+bool is_named_like_trace(std::string_view file) {
+  constexpr std::string_view endings[] = {".json", ".json.gz", ".sqlite", ".nsys-rep"};
+  return std::ranges::any_of(endings, [&](std::string_view ending) { return file.ends_with(ending); });
+}
+
 ProgramSpec read_program(const Setting& tenant, const std::filesystem::path& folder) {
+  if (const Setting name = tenant.require("program"); is_named_like_trace(name.text())) {
+    name.fail(fmt::format(
+        "{0} is a trace, not a program. Run a scenario file that has tenants: {{NAME: {{trace: {0}}}}}", name.text()));
+  }
   refuse_keys(tenant, trace_keys, "trace");
   ProgramSpec program{.path = tenant.require("program").file(folder),
                       .working_folder = std::filesystem::canonical(folder.empty() ? "." : folder)};

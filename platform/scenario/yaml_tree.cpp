@@ -44,6 +44,25 @@ Extent extent_of(const YamlNode& node) {
   throw InputError(fmt::format("{}: {}", place, cause));
 }
 
+/// YAML allows a lone CR as a line end, and yaml-cpp does not know it.
+std::string with_line_feeds(std::string text) {
+  const auto encoded = [&](char letter) -> std::string {
+    if (text.starts_with("\xff\xfe")) return {letter, '\0'};
+    if (text.starts_with("\xfe\xff")) return {'\0', letter};
+    return {letter};
+  };
+  const std::string carriage_return = encoded('\r');
+  const std::string line_feed = encoded('\n');
+  const std::size_t width = line_feed.size();
+  for (std::size_t at = 0; at < text.size(); at += width) {
+    const std::string_view rest = std::string_view(text).substr(at);
+    if (rest.starts_with(carriage_return) && !rest.substr(width).starts_with(line_feed)) {
+      text.replace(at, width, line_feed);
+    }
+  }
+  return text;
+}
+
 /// Two common causes cannot be seen in an editor.
 std::string_view syntax_advice(std::string_view text) {
   if (text.find("\n\t") != std::string_view::npos) return "Indent with spaces, not tabs";
@@ -201,7 +220,7 @@ YamlNode read_yaml(const std::filesystem::path& path) {
 }
 
 YamlNode parse_yaml(const std::string& text, std::string_view file_name) {
-  return TreeBuilder(file_name, false).build(text);
+  return TreeBuilder(file_name, false).build(with_line_feeds(text));
 }
 
 YamlNode parse_yaml_option(const std::string& text, std::string_view place) {

@@ -120,9 +120,19 @@ TEST_F(ScenarioTest, ReadsFilesAsPeopleAndEditorsWriteThem) {
       "---\r\ncpu: {clock: 2.5 GHz, dmi: No}\r\ngpu:\r\n  model: H100\r\n  sharing: MPS\r\ntenants:\r\n"
       "  a: &base {program: solver, args: -n  5, affinity: '0-1,3', env: [A=b=c]}\r\n"
       "  b: {<<: *base, args: 7}\r\n";
-  std::string utf16 = "\xff\xfe";
-  for (const char letter : text) utf16 += {letter, '\0'};
-  for (const std::string& form : {text, "\ufeff" + text, utf16}) {
+  std::string carriage_returns_only = text;
+  std::erase(carriage_returns_only, '\n');
+  Words forms;
+  for (const std::string& utf8 : {text, carriage_returns_only}) {
+    std::string little_endian = "\xff\xfe";
+    std::string big_endian = "\xfe\xff";
+    for (const char letter : utf8) {
+      little_endian += {letter, '\0'};
+      big_endian += {'\0', letter};
+    }
+    forms.insert(forms.end(), {utf8, "\ufeff" + utf8, little_endian, big_endian});
+  }
+  for (const std::string& form : forms) {
     const Scenario scenario = read(form);
     EXPECT_EQ(scenario.cpu.clock.hertz, 2.5e9);
     EXPECT_FALSE(scenario.cpu.dmi);
@@ -182,6 +192,13 @@ TEST_F(ScenarioTest, AnErrorHasThePlaceAndTheNearestChoice) {
             R"(--set gpu.shaing: unknown key "shaing". Did you mean "sharing"?)");
   EXPECT_EQ(refusal("tenants: {solver: {program: solver}}", {"tenants.sovler.start=1ms"}),
             R"(--set tenants.sovler.start: unknown tenant "sovler". Did you mean "solver"?)");
+}
+
+TEST_F(ScenarioTest, SaysHowToRunATraceThatIsGivenAsAProgram) {
+  const std::string advice =
+      "trace.json is a trace, not a program. Run a scenario file that has tenants: {NAME: {trace: ";
+  EXPECT_TRUE(contains(tenant_refusal("program: trace.json, arrivals: 5/s"), advice));
+  EXPECT_TRUE(contains(message_of<InputError>([] { platform::program_scenario("trace.json", {}, {}); }), advice));
 }
 
 TEST_F(ScenarioTest, RefusesWrongValues) {
