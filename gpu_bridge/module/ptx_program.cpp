@@ -109,8 +109,8 @@ std::vector<const Symbol*> Program::reachable_from(const Symbol& kernel) const {
     if (is_callable && seen.insert(&symbol).second) reached.push_back(&symbol);
   };
   bool calls_pointers = false;
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    const Symbol& function = *reached[next];
+  for (std::size_t next = 0; next < reached.size();) {
+    const Symbol& function = *reached[next++];
     for_each_reference(function, reach);
     if (!calls_pointers && std::ranges::any_of(function.function->instructions, is_indirect_call)) {
       calls_pointers = true;

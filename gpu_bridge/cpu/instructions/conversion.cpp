@@ -117,7 +117,7 @@ u64 clamped_integer(T value, s64 lowest, u64 highest, u64 for_nan) {
 s32 clamped_word(float value) {
   const bool is_too_large = value >= 0x1p31F;
   const float in_range = value > -0x1p31F ? value : -0x1p31F;
-  return static_cast<s32>(is_too_large || value != value ? 0 : in_range) | (is_too_large ? INT32_MAX : 0);
+  return static_cast<s32>(is_too_large || std::isnan(value) ? 0 : in_range) | (is_too_large ? INT32_MAX : 0);
 }
 
 Value float_to_integer(Decoder& decoder, ptx::Type to, ptx::Type from) {

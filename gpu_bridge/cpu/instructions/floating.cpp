@@ -61,7 +61,7 @@ T with_sign_of(T sign, T value) {
 template <class T, bool wants_larger>
 T extreme(T a, T b) {
   const auto of_equals = from_word<T>(wants_larger ? to_word(a) & to_word(b) : to_word(a) | to_word(b));
-  const T of_unequals = (wants_larger ? a > b : a < b) || b != b ? a : b;
+  const T of_unequals = (wants_larger ? a > b : a < b) || std::isnan(b) ? a : b;
   return canonical(a == b ? of_equals : of_unequals);
 }
 

@@ -12,7 +12,7 @@ namespace gpuvp::bridge::cpu {
 template <class T>
 T canonical(T value) {
   if constexpr (std::is_same_v<T, float>) {
-    return value != value ? std::bit_cast<float>(0x7FFF'FFFFU) : value;
+    return std::isnan(value) ? std::bit_cast<float>(0x7FFF'FFFFU) : value;
   } else {
     return value;
   }
