@@ -57,9 +57,10 @@ double arithmetic_cycles(const KernelCounters& counters, const GpuDescription& g
 double latency_cycles(const KernelCounters& counters, const KernelShape& shape, const GpuDescription& gpu,
                       double dram_share) {
   const double memory_wait = std::lerp(l2_latency_cycles, dram_latency_cycles, dram_share);
-  // Of requests that the first-level cache serves, the wait is part of the path's cycles.
-  const double miss_share = std::min(
-      1.0, real(counters.l2_read_lines + counters.l2_write_lines) / std::max(1.0, real(counters.global_lines)));
+  // A wait lasts as long as its slowest load, and warps that want the same line all wait for its one miss. So a block's
+  // waits are long as far as it has misses. The others are part of the path's cycles.
+  const double misses = real(counters.l2_read_lines + counters.global_atomics);
+  const double miss_share = std::min(1.0, misses / std::max(1.0, real(counters.path_memory_waits)));
   const auto cycles_of = [&](std::uint64_t cycles, std::uint64_t waits) {
     return real(cycles) + real(waits) * miss_share * memory_wait;
   };

@@ -60,6 +60,17 @@ TEST_F(Estimate, HidesLessLatencyAtLowOccupancy) {
   EXPECT_EQ(of(waiting).bottleneck, "latency");
 }
 
+TEST_F(Estimate, MakesAllWarpsOfABlockWaitForAMissThatTheyShare) {
+  shape.blocks = 1;
+  KernelCounters loop = {
+      .global_lines = 1000, .l2_read_lines = 1000, .path_memory_waits = 1000, .longest_path_memory_waits = 1000};
+  const double one_warp = seconds(loop);
+  loop.global_lines *= 8;
+  EXPECT_EQ(seconds(loop), one_warp);
+  loop.l2_read_lines /= 2;
+  EXPECT_NEAR(seconds(loop) / one_warp, 0.5, 0.001);
+}
+
 TEST_F(Estimate, QueuesAtomicsOnOneLineHoweverManySmsThereAre) {
   const KernelCounters contended = {.busiest_line_atomics = 1'000'000};
   const double before = seconds(contended);
