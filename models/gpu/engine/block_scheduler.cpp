@@ -39,7 +39,7 @@ void BlockScheduler::add(Job& job) {
     const double room_share = static_cast<double>(kernel.blocks_alone) / static_cast<double>(per_sm * gpu_.sms);
     kernel.demand = memory_demand(gpu_, job.cost, room_share);
     kernel.waves = {blocks, kernel.blocks_alone, job.cost.duration};
-  } else {
+  } else {  // a small fill, which takes time and no room
     kernel.blocks_alone = 1;
     kernel.waves = {1, 1, job.cost.duration};
   }
@@ -63,8 +63,11 @@ void BlockScheduler::advance_to(Time now, std::vector<Job*>& ended) {
   for (Kernel& kernel : queue_) {
     if (!kernel.on_sms) continue;
     // Rounding must neither miss a change nor pass one.
-    const Time most = kernel.waves.until_change();
-    kernel.waves.advance(now >= kernel.next_change ? most : std::min(most, scaled(elapsed, kernel.speed)));
+    const bool changes = now >= kernel.next_change;
+    const Time progress = changes ? kernel.until_change : std::min(kernel.until_change, scaled(elapsed, kernel.speed));
+    kernel.waves.advance(progress);
+    kernel.until_change -= progress;
+    if (kernel.until_change > Time{}) continue;
     account(kernel, kernel.waves.running() > 0);
     if (kernel.waves.done()) ended.push_back(kernel.job);
   }
@@ -98,15 +101,17 @@ std::uint64_t BlockScheduler::Kernel::sms_touched() const {
 
 std::uint64_t BlockScheduler::blocks_that_fit(const Kernel& kernel) const {
   if (kernel.block_room == 0) return 1;
-  Room free = capacity_ - held_;
+  const Context& context = *kernel.job->context;
+  Room free = context.partition.reserved ? room_for(context) : capacity_ - held_;
   for (const Kernel& other : queue_) {
     if (free < kernel.block_room) return 0;
     if (!other.on_sms || other.started == 0 || &other == &kernel) continue;
+    if (context.partition.reserved && other.job->context != &context) continue;
     const std::uint64_t sms = other.sms_touched();
     const Room free_on_each = sm_room - other.started / sms;
     free -= std::min(free, free_on_each % kernel.block_room * sms);
   }
-  return std::min(free, room_for(*kernel.job->context)) / kernel.block_room;
+  return std::min(free, room_for(context)) / kernel.block_room;
 }
 
 void BlockScheduler::dispatch() {
@@ -130,7 +135,8 @@ void BlockScheduler::dispatch() {
       const Time left = kernel.waves.until_end();
       if (scaled(left, 1 / kernel.speed) < left_alone) kernel.speed = to_seconds(left) / to_seconds(left_alone);
     }
-    kernel.next_change = later_by(now_, scaled(kernel.waves.until_change(), 1 / kernel.speed));
+    kernel.until_change = kernel.waves.until_change();
+    kernel.next_change = later_by(now_, scaled(kernel.until_change, 1 / kernel.speed));
     next_event_ = std::min(next_event_, kernel.next_change);
   }
 }
@@ -153,7 +159,8 @@ void BlockScheduler::place_blocks() {
     }
     if (kernel.waves.unplaced() == 0) continue;
     const bool is_capped = context.partition.sms < gpu_.sms;
-    context.at_limit = is_capped && context.held + kernel.block_room > context.partition.sms * sm_room;
+    context.at_limit =
+        context.partition.reserved || (is_capped && context.held + kernel.block_room > context.partition.sms * sm_room);
     pool_is_spoken_for = !context.at_limit;
   }
 }
@@ -162,8 +169,9 @@ void BlockScheduler::set_speeds() {
   share_bandwidth(nullptr, 1);
   for (const Kernel& kernel : queue_) {
     const Context& context = *kernel.job->context;
-    if (kernel.on_sms && context.partition.bandwidth_share)
+    if (kernel.on_sms && context.partition.bandwidth_share) {
       share_bandwidth(&context, *context.partition.bandwidth_share);
+    }
   }
 }
 

@@ -46,6 +46,7 @@ class BlockScheduler {
     bool on_sms = false;  ///< false also while it is preempted
     Room started = 0;     ///< what its running or preempted blocks take
     double speed = 1;
+    Time until_change{};  ///< in its own time
     Time next_change = never;
 
     bool is_preempted() const { return !on_sms && waves.running() > 0; }

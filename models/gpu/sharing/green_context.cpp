@@ -13,7 +13,7 @@ namespace {
 Partition reserve(const GpuDescription& gpu, const SharingRequest& tenant) {
   const auto asked = static_cast<std::uint32_t>(std::lround(tenant.sm_share.value_or(1) * gpu.sms));
   const std::uint32_t step = gpu.green_context_sm_step;
-  return {.sms = asked >= gpu.sms ? gpu.sms : std::min(gpu.sms, std::max(step, asked / step * step))};
+  return {.sms = asked >= gpu.sms ? gpu.sms : std::min(gpu.sms, std::max(step, asked / step * step)), .reserved = true};
 }
 
 /// Tenants that ask for no share get equal parts of the rest.

@@ -25,7 +25,7 @@ const MigProfile& find_profile(const GpuDescription& gpu, const SharingRequest& 
 Partition instance(const GpuDescription& gpu, const SharingRequest& tenant) {
   if (tenant.mig.empty()) return {.sms = gpu.sms};
   const MigProfile& profile = find_profile(gpu, tenant);
-  return {profile.sms, profile.memory, static_cast<double>(profile.slots) / gpu.mig_slots};
+  return {profile.sms, true, profile.memory, static_cast<double>(profile.slots) / gpu.mig_slots};
 }
 
 /// Whether each instance can begin at one of its profile's starts, with no slot taken twice.
@@ -61,7 +61,8 @@ std::string why_not(const GpuDescription& gpu, const Layout& layout) {
   std::string rules;
   for (const MigProfile& profile : gpu.mig_profiles) {
     if (std::ranges::find(layout, &profile) == layout.end()) continue;
-    rules += fmt::format("; {} takes {} and {} SMs, and can start at slot ", profile.name, profile.slots, profile.sms);
+    rules += fmt::format("; {} takes {} of the slots and {} SMs, and can start at slot ", profile.name, profile.slots,
+                         profile.sms);
     for (const std::uint32_t& start : profile.starts) {
       rules += fmt::format("{}{}", &start == profile.starts.data() ? "" : "/", start);
     }

@@ -46,6 +46,7 @@ std::vector<SharingRequest> plan_sharing(const GpuDescription& gpu, const Sharin
 /// The part of a GPU that one tenant can use.
 struct Partition {
   std::uint32_t sms = 0;
+  bool reserved = false;                  ///< whether those SMs are its alone
   std::optional<Bytes> memory;            ///< none if it draws on the memory that all share
   std::optional<double> bandwidth_share;  ///< of the memory system, likewise
 };

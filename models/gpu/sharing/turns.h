@@ -21,6 +21,7 @@ class TakingTurns : public SharingPolicy {
   using Rank = std::optional<std::int64_t>;
   virtual Rank rank(const Contender& contender, Time now) const = 0;
 
+  Time slice() const { return slice_; }
   /// Whether the context has the GPU, or is about to, and some of its slice is left.
   bool within_slice(const Contender& contender, Time now) const { return holder_ == contender.id && now < slice_end_; }
 

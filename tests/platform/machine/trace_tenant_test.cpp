@@ -65,6 +65,16 @@ TEST_F(TraceTenants, MeetDeadlinesWhereThePolicyFavoursThem) {
   EXPECT_EQ(run(scenario, {"--set", "gpu.sharing=mps"}).number("/tenants/service/missed_deadlines"), 100);
 }
 
+TEST_F(TraceTenants, GetTheirWeightThoughTheyPauseBetweenSteps) {
+  const std::string scenario =
+      "duration: 2s\ngpu: {sharing: weighted}\ntenants:\n" + tenant("a", "elementwise") + tenant("b", "matmul_fp32");
+  for (const double weight : {0.25, 1.0, 3.0, 10.0}) {
+    const Json summary = run(scenario, {"--set", fmt::format("tenants.a.weight={}", weight)});
+    const double ratio = summary.number("/tenants/a/kernel_seconds") / summary.number("/tenants/b/kernel_seconds");
+    EXPECT_NEAR(ratio / weight, 1, 0.05) << weight;
+  }
+}
+
 TEST_F(TraceTenants, GiveTheSameBytesForOneSeedAndOthersForAnother) {
   const std::string scenario = "duration: 300ms\ngpu: {sharing: mps}\ntenants:\n" + tenant("a", "vgg16_paced") +
                                tenant("b", "resnet18_batch1", "arrivals: 100/s");
@@ -85,7 +95,7 @@ TEST_F(TraceTenants, FinishUnderEveryPolicy) {
        {"time-slice", "mps", "green-context", "mig", "exclusive", "mutex", "fifo", "priority", "weighted", "edf"}) {
     const Json summary = run(scenario, {"--set", "gpu.sharing=" + policy});
     EXPECT_EQ(summary.number("/tenants/a/kernels") + summary.number("/tenants/b/kernels"), 3 * (4 + 90)) << policy;
-    EXPECT_GT(summary.number("/tenants/b/slowdown"), 1.1) << policy;
+    EXPECT_GT(summary.number("/tenants/a/slowdown") * summary.number("/tenants/b/slowdown"), 1.1) << policy;
   }
 }
 

@@ -262,6 +262,24 @@ TEST_P(EveryPolicy, TakesNoMoreEventsForMoreBlocks) {
   EXPECT_LT(events_with(1'000'000'007), 25);
 }
 
+TEST(Mig, KeepsAnInstancesKernelsAsTheyAreWhateverItsNeighboursRun) {
+  const auto end_beside = [](std::uint64_t seed, int neighbours) {
+    Bench bench({"mig"});
+    for (int index = 0; index <= neighbours; ++index) {
+      RandomStream random(seed + index, "instance");
+      Tenant& tenant = bench.open({.tenant = std::to_string(index), .mig = index == 2 ? "3g.40gb" : "2g.20gb"});
+      for (unsigned stream = 1; stream <= 6; ++stream) {
+        tenant.create_stream(stream);
+        for (int i = 0; i < (index == 0 ? 1 : 5); ++i) tenant.launch(random_kernel(random), stream);
+      }
+    }
+    bench.finish();
+    return to_seconds(std::ranges::max(bench.tenants[0].records, {}, &Tenant::Record::completed).completed);
+  };
+  for (std::uint64_t seed = 0; seed < 40; ++seed)
+    EXPECT_NEAR(end_beside(seed, 2) / end_beside(seed, 0), 1, 0.001) << seed;
+}
+
 INSTANTIATE_TEST_SUITE_P(Sharing, EveryPolicy, testing::ValuesIn(sharing_policy_names()), [](const auto& policy) {
   std::string name(policy.param);
   std::ranges::replace(name, '-', '_');
