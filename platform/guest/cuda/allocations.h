@@ -19,6 +19,7 @@ struct Allocation {
   unsigned flags = 0;
   /// Where kernels find it. Zero for host memory that none has needed yet, since a mirror costs time at each launch.
   std::uint64_t device_address = 0;
+  bool used_by_another_gpu = false;  ///< in a copy or a fill, which needs no peer access
 
   bool is_on_device() const { return kind == Kind::device || kind == Kind::variable; }
   bool is_managed() const { return kind == Kind::managed || kind == Kind::managed_variable; }

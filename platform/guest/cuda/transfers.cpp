@@ -10,13 +10,14 @@ struct Place {
   enum class Memory : std::uint8_t { pageable, pinned, device };  // managed memory lives on the host, as if pinned
 
   Memory memory = Memory::pageable;
-  const Context* owner = nullptr;
+  Context* owner = nullptr;
 
   bool is_device() const { return memory == Memory::device; }
   bool is_pageable() const { return memory == Memory::pageable; }
 };
 
-Place locate(Call& call, Rows rows, Extent extent) {
+/// Also notes that `user` works on the memory, so that freeing it waits for that GPU.
+Place locate(Call& call, const Context& user, Rows rows, Extent extent) {
   const std::uint64_t address = address_of(rows.start);
   require(address != 0);
   require(extent.height == 1 || extent.width <= rows.pitch, cudaErrorInvalidPitchValue);
@@ -24,12 +25,13 @@ Place locate(Call& call, Rows rows, Extent extent) {
   require(!__builtin_mul_overflow(extent.height - 1, rows.pitch, &size) &&
           !__builtin_add_overflow(size, extent.width, &size));
 
-  const Allocation* allocation = call.runtime.allocations.find(address);
+  Allocation* allocation = call.runtime.allocations.find(address);
   if (allocation == nullptr) {
     require((address < abi::device_window_start || address >= abi::device_window_end) && size < abi::device_window_end);
     return {};
   }
   require(allocation->holds(address, size));
+  if (allocation->context != &user) allocation->used_by_another_gpu = true;
   return {allocation->is_on_device() ? Place::Memory::device : Place::Memory::pinned, allocation->context};
 }
 
@@ -72,7 +74,7 @@ struct Box {
 // When each form returns follows "API synchronization behavior" in NVIDIA's manual of the runtime.
 void copy(Call& call, const StreamPointer& stream, Form form, Rows to, Rows from, Extent extent, cudaMemcpyKind kind) {
   if (extent.width == 0 || extent.height == 0) return;
-  const Place target = locate(call, to, extent), source = locate(call, from, extent);
+  const Place target = locate(call, stream->context, to, extent), source = locate(call, stream->context, from, extent);
   check_kind(kind, target, source);
   if (to.pitch == extent.width && from.pitch == extent.width) extent = joined(extent);
 
@@ -93,6 +95,11 @@ void copy(Call& call, const StreamPointer& stream, Form form, Rows to, Rows from
                           .to_pitch = to.pitch,
                           .from_pitch = from.pitch};
   if (source.is_pageable() && form == Form::plain) call.synchronize(stream);
+  // Such a copy is ordered with all work on both GPUs, which waiting before and after it achieves.
+  if (command.direction == abi::Direction::to_peer && form == Form::plain) {
+    call.synchronize(*source.owner);
+    call.synchronize(*target.owner);
+  }
   // Within one GPU, a kernel does the copying.
   call.prepare_to_queue(stream, command.direction == abi::Direction::on_device ? launch_cost : queue_cost);
   if (source.is_pageable() && extent.height == 1 && extent.width <= Ring::largest_payload) {
@@ -101,8 +108,7 @@ void copy(Call& call, const StreamPointer& stream, Form form, Rows to, Rows from
   }
   // Staging a larger copy keeps the host busy about as long as the copy lasts, which waiting for it stands for.
   const Mark end = call.send(stream, command);
-  const bool involves_host = !target.is_device() || !source.is_device();
-  if (command.pageable != 0 || (form == Form::plain && involves_host)) call.wait(end);
+  if (command.pageable != 0 || (form == Form::plain && command.direction != abi::Direction::on_device)) call.wait(end);
 }
 
 void copy_3d(Call& call, const StreamPointer& stream, Form form, const cudaMemcpy3DParms* parameters) {
@@ -121,7 +127,7 @@ void copy_3d(Call& call, const StreamPointer& stream, Form form, const cudaMemcp
 
 void fill(Call& call, const StreamPointer& stream, Form form, Rows to, int value, Extent extent) {
   if (extent.width == 0 || extent.height == 0) return;
-  const Place target = locate(call, to, extent);
+  const Place target = locate(call, stream->context, to, extent);
   require(!target.is_pageable());
   if (to.pitch == extent.width) extent = joined(extent);
 

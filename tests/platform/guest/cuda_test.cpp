@@ -53,6 +53,10 @@ TEST_F(Cuda, WorksAcrossTwoGpus) {
 gpu: {count: 2}
 tenants:
   main: {program: $SOURCE/tests/platform/guest/programs/semantics.cu, args: [two_devices], gpus: [0, 1]}
+  copier:
+    program: $SOURCE/tests/platform/guest/programs/semantics.cu
+    args: [copies_between_devices_keep_their_order]
+    gpus: [0, 1]
 )"));
   EXPECT_GT(summary().number("/gpus/1/utilization"), 0);
 }

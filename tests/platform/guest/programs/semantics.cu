@@ -26,6 +26,7 @@ int main(int argc, char** argv) {
                    CASE(more_launches_than_the_ring_holds),
                    CASE(many_threads),
                    CASE(two_devices),
+                   CASE(copies_between_devices_keep_their_order),
                    CASE(ways_to_launch),
                    CASE(bad_configurations),
                    CASE(kernel_attributes),

@@ -238,3 +238,26 @@ inline void two_devices() {
   EXPECT_EQ(value, other == 0 ? 110 : 100);  // each GPU has its own
   EXPECT_EQ(cudaSetDevice(count), cudaErrorInvalidDevice);
 }
+
+inline void copies_between_devices_keep_their_order() {
+  int count = 0;
+  OK(cudaGetDeviceCount(&count));
+  const int other = count - 1;
+  OK(cudaSetDevice(other));
+  int* there = warm_counter();
+  const cudaStream_t stream = new_stream();
+  OK(cudaSetDevice(0));
+  int* here = warm_counter();
+
+  const Obstacle before_the_source(nullptr);
+  add<<<1, 1>>>(here, 5);
+  OK(cudaMemcpy(there, here, sizeof(int), cudaMemcpyDeviceToDevice));
+  OK(cudaSetDevice(other));
+  add<<<1, 1>>>(there, 1);
+  EXPECT_EQ(fetch(there), 6);
+
+  const Obstacle before_the_copy(stream);
+  OK(cudaMemcpyPeerAsync(there, other, here, 0, sizeof(int), stream));
+  OK(cudaFree(here));
+  EXPECT_EQ(fetch(there), 5);
+}
