@@ -70,7 +70,7 @@ void launch(Call& call, const StreamPointer& stream, const void* function, dim3 
   show_pinned_arguments(call.runtime.allocations, packed);
   call.unlocked([] { std::fflush(stdout); });  // what the kernel prints must come after what the host has
   call.prepare_to_queue(stream, launch_cost);
-  call.send(stream, command, packed);
+  stream->last_launch = call.send(stream, command, packed).count;
 }
 
 void check_launch_attributes(Call& call, const cudaLaunchConfig_t& configuration) {

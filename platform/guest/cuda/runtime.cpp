@@ -28,6 +28,20 @@ struct ThreadStreams {
   }
 };
 
+/// Runs after the program's own exit handlers and destructors, which may still synchronise.
+[[gnu::destructor]] void report_unfinished_kernels() {
+  const Call call("the end of the program");
+  for (const auto& [device, context] : call.runtime.contexts) {
+    for (const Mark& mark : context.unfinished_work(false)) {
+      if (mark.stream->completed() >= mark.stream->last_launch) continue;
+      return call.runtime.driver.report(
+          "the program ended before its kernels did, so their output and their faults are lost. Call "
+          "cudaDeviceSynchronize before it ends",
+          driver::Severity::notice);
+    }
+  }
+}
+
 }  // namespace
 
 Call::Call(const char* name) : runtime(the_runtime()), lock(runtime.mutex), name_(name) {}

@@ -80,6 +80,11 @@ TEST_F(Cuda, NothingUnsupportedPassesSilently) {
   EXPECT_TRUE(contains(run_case("ignored_hint").err, "cudaCtxResetPersistingL2Cache has no effect"));
 }
 
+TEST_F(Cuda, KernelsDroppedAtTheEndGetANotice) {
+  EXPECT_TRUE(contains(run_case("ends_before_its_kernel").err, "ended before its kernels"));
+  EXPECT_FALSE(contains(run_case("synchronises_at_exit").err, "ended before its kernels"));
+}
+
 TEST_F(Cuda, AnOldMakefileWorksWithSeparateCompilation) {
   write("Makefile", "VPATH = " + source_path(programs).string() + R"(
 FLAGS = -ccbin g++ -m64 -arch=sm_35 --default-stream per-thread -Xcompiler -Wall

@@ -27,6 +27,8 @@ int main(int argc, char** argv) {
                    CASE(many_threads),
                    CASE(two_devices),
                    CASE(copies_between_devices_keep_their_order),
+                   CASE(ends_before_its_kernel),
+                   CASE(synchronises_at_exit),
                    CASE(ways_to_launch),
                    CASE(bad_configurations),
                    CASE(kernel_attributes),

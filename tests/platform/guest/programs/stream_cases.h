@@ -261,3 +261,10 @@ inline void copies_between_devices_keep_their_order() {
   OK(cudaFree(here));
   EXPECT_EQ(fetch(there), 5);
 }
+
+inline void ends_before_its_kernel() { add<<<1, 1>>>(warm_counter(), 1); }
+
+inline void synchronises_at_exit() {
+  std::atexit([] { OK(cudaDeviceSynchronize()); });
+  ends_before_its_kernel();
+}
