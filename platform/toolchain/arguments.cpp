@@ -86,6 +86,19 @@ constexpr KnownOption shared_options[] = {
     {"-U", "--undefine-macro", Value::joined},
 };
 
+// Both compilers have -Werror. In nvcc's, one of these follows.
+constexpr KnownOption nvcc_errors[] = {{"-Werror", "--Werror", Value::apart}};
+constexpr std::string_view nvcc_warnings[] = {"all-warnings", "cross-execution-space-call", "default-stream-launch",
+    "deprecated-declarations", "ext-lambda-captures-this", "missing-launch-bounds", "reorder"};
+
+bool names_nvcc_warning(std::string_view word, std::span<const std::string> rest) {
+  if (word == "-Werror=deprecated-declarations" || word == "-Werror=reorder") return false;  // g++ has these too
+  const std::size_t equals = word.find('=');
+  if (equals == std::string_view::npos && rest.empty()) return false;
+  const std::string_view list = equals == std::string_view::npos ? rest.front() : word.substr(equals + 1);
+  return std::ranges::count(nvcc_warnings, list.substr(0, list.find(','))) > 0;
+}
+
 /// Completes `argument`, which holds one word, if that word starts one of `options`.
 bool match(std::span<const KnownOption> options, Argument& argument, std::span<const std::string>& rest) {
   const std::string word = argument.words.front();
@@ -117,7 +130,7 @@ std::vector<Argument> parse_compiler_arguments(std::span<const std::string> word
     words = words.subspan(1);
     if (argument.name == "-" || !argument.name.starts_with('-')) {
       argument.kind = Argument::Kind::input;
-    } else if (match(nvcc_options, argument, words)) {
+    } else if (match(nvcc_options, argument, words) || (names_nvcc_warning(argument.name, words) && match(nvcc_errors, argument, words))) {
       argument.kind = Argument::Kind::nvcc_only;
     } else {
       match(shared_options, argument, words);

@@ -34,15 +34,19 @@ bool is_nvidia_library(std::string_view name) {
 }
 
 bool is_x86_option(std::string_view word) {
-  return starts_with_one_of(word, {"-march=native", "-mtune=native", "-march=x86", "-msse", "-mssse", "-mavx", "-mfma",
-                                   "-mpopcnt", "-mbmi", "-mfpmath="});
+  if (starts_with_one_of(word, {"-march=", "-mtune=", "-mcpu="})) {
+    return !starts_with_one_of(word.substr(word.find('=') + 1), {"arm", "cortex", "generic", "neoverse"});
+  }
+  return starts_with_one_of(word, {"-m64", "-maes", "-mavx", "-mbmi", "-mcmodel=medium", "-mcx16", "-mf16c", "-mfma",
+                                   "-mfpmath=", "-mlzcnt", "-mmmx", "-mpclmul", "-mpopcnt", "-msse", "-mssse"});
 }
 
 /// Options of g++ that nvcc would take for its own, and refuse.
 bool confuses_nvcc(const Argument& argument) {
   if (argument.name == "-std") return !is_one_of(argument.value, {"c++03", "c++11", "c++14", "c++17", "c++20"});
-  return is_one_of(argument.name, {"-Ofast", "-Os", "-Og", "-O"}) || argument.name.starts_with("-Werror=") ||
-         starts_with_one_of(argument.name, {"-march=", "-mtune=", "-mcpu="});
+  if (argument.kind == Argument::Kind::nvcc_only) return false;
+  return is_one_of(argument.name, {"-Ofast", "-Os", "-Og", "-O", "-Werror"}) ||
+         starts_with_one_of(argument.name, {"-Werror=", "-march=", "-mtune=", "-mcpu="});
 }
 
 /// Whether `file` was compiled with -rdc, and so has to go through nvcc's device linker.
@@ -102,9 +106,8 @@ class Planner {
     if (uses_nvcc_ && !toolchain_.cuda) {
       throw InputError(
           fmt::format("{}: this needs the CUDA Toolkit (12 or newer; no GPU and no driver), which gpuvp has not found. "
-                      "Add NVIDIA's "
-                      "package repository from https://developer.nvidia.com/cuda-downloads, run \"sudo apt-get install "
-                      "cuda-toolkit-13-0\", and build gpuvp again",
+                      "Add NVIDIA's package repository from https://developer.nvidia.com/cuda-downloads, run "
+                      "\"sudo apt-get install cuda-toolkit-13-0\", and build gpuvp again",
                       std::ranges::find_if(arguments_, needs_nvcc)->name));
     }
   }
@@ -122,14 +125,31 @@ class Planner {
   void pass_on(const Argument& argument) {
     if (is_one_of(argument.name, {"-arch", "-code", "-gencode", "-ccbin", "-cudart", "-m64", "-m"})) return;
     if (argument.name == "-l") return pass_on_libraries(argument.value);
-    const std::string& host_option = argument.name == "-Xcompiler" ? argument.value : argument.name;
-    if (is_x86_option(host_option) && host_option.find_first_of(", ") == std::string::npos) {
-      call_.notices.push_back(fmt::format("{} is left out: the simulated cores are AArch64", host_option));
-    } else if (uses_nvcc_ && confuses_nvcc(argument)) {
+    if (argument.name == "-Xcompiler") return pass_on_host_options(argument.value);
+    if (leaves_out(argument.name)) return;
+    if (uses_nvcc_ && confuses_nvcc(argument)) {
       add({"-Xcompiler", argument.name == "-std" ? "-std=" + argument.value : argument.name});
     } else {
       for (const std::string& word : argument.words) add({word});
     }
+  }
+
+  /// Gives a notice if so.
+  bool leaves_out(std::string_view option) {
+    if (!is_x86_option(option)) return false;
+    call_.notices.push_back(fmt::format("{} is left out: the simulated cores are AArch64", option));
+    return true;
+  }
+
+  /// Commas or spaces divide the list. What stays of it is not rewritten, since it may hold quotes.
+  void pass_on_host_options(std::string_view list) {
+    std::string kept;
+    for (std::size_t start = 0, end = 0; start < list.size(); start = end + 1) {
+      end = std::min(list.find_first_of(", ", start), list.size());
+      if (!leaves_out(list.substr(start, end - start))) kept += list.substr(start, end + 1 - start);
+    }
+    kept.erase(kept.find_last_not_of(", ") + 1);
+    if (!kept.empty()) add({"-Xcompiler", kept});
   }
 
   void pass_on_libraries(std::string_view list) {

@@ -78,6 +78,20 @@ TEST(CompilerCall, LeavesOutWhatOnlyANativeBuildHas) {
   EXPECT_TRUE(contains(notices(words), "-mavx2 is left out"));
 }
 
+TEST(CompilerCall, FindsX86OptionsInListsAndForAnyProcessor) {
+  EXPECT_EQ(command({"-Xcompiler", "-O3 -march=native", "a.cu"}), command({"-Xcompiler", "-O3", "a.cu"}));
+  EXPECT_EQ(command({"-Xcompiler=-m64,-Wall,-mavx2,-g", "a.cu"}), command({"-Xcompiler", "-Wall,-g", "a.cu"}));
+  EXPECT_EQ(command({"-march=haswell", "-mtune=znver3", "a.c"}), command({"a.c"}));
+  EXPECT_TRUE(contains(command({"-march=armv8-a+crc", "a.c"}), "-march=armv8-a+crc"));
+}
+
+TEST(CompilerCall, TellsTheTwoKindsOfWerrorApart) {
+  EXPECT_TRUE(contains(command({"-Werror", "a.cu"}), " -Xcompiler -Werror a.cu"));
+  EXPECT_TRUE(command({"-Werror", "-Werror=reorder", "a.c"}).starts_with("gcc "));
+  EXPECT_TRUE(contains(command({"-Werror", "all-warnings", "a.cpp"}), ".h -Werror all-warnings a.cpp"));
+  EXPECT_TRUE(contains(command({"-Werror=all-warnings", "a.cu"}), ".h -Werror=all-warnings a.cu"));
+}
+
 TEST(CompilerCall, HandsTheHostsOptionsPastNvcc) {
   EXPECT_TRUE(contains(command({"-Ofast", "-std=gnu++17", "a.cu"}), "-Xcompiler -Ofast -Xcompiler -std=gnu++17"));
 }
