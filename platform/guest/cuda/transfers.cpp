@@ -1,4 +1,5 @@
 #include <cstring>
+#include <functional>
 
 #include "platform/guest/cuda/operations.h"
 
@@ -7,12 +8,13 @@ namespace {
 
 /// One end of a transfer.
 struct Place {
-  enum class Memory : std::uint8_t { pageable, pinned, device };  // managed memory lives on the host, as if pinned
+  enum class Memory : std::uint8_t { pageable, pinned, managed, device };  // only the last is not on the host
 
   Memory memory = Memory::pageable;
   Context* owner = nullptr;
 
   bool is_device() const { return memory == Memory::device; }
+  bool is_managed() const { return memory == Memory::managed; }
   bool is_pageable() const { return memory == Memory::pageable; }
 };
 
@@ -32,6 +34,7 @@ Place locate(Call& call, const Context& user, Rows rows, Extent extent) {
   }
   require(allocation->holds(address, size));
   if (allocation->context != &user) allocation->used_by_another_gpu = true;
+  if (allocation->is_managed()) return {Place::Memory::managed, allocation->context};
   return {allocation->is_on_device() ? Place::Memory::device : Place::Memory::pinned, allocation->context};
 }
 
@@ -52,6 +55,14 @@ char* row_of(Rows rows, std::size_t row) {
 }
 
 Extent joined(Extent extent) { return {extent.width * extent.height}; }
+
+/// Moves bytes on the host, when the stream's turn has come. An idle stream may still have to wait for the default one.
+void transfer_on_host(Call& call, const StreamPointer& stream, Form form, const std::function<void()>& transfer) {
+  if (form == Form::async) return run_on_host(call, stream, [transfer](cudaError_t /*status*/) { transfer(); });
+  call.prepare_to_queue(stream);
+  call.wait(call.send(stream, abi::Record{}));
+  call.unlocked(transfer);
+}
 
 /// The slices of a box in pitched memory, as few as possible: where they follow each other they are rows of one.
 struct Box {
@@ -79,8 +90,9 @@ void copy(Call& call, const StreamPointer& stream, Form form, Rows to, Rows from
   if (to.pitch == extent.width && from.pitch == extent.width) extent = joined(extent);
 
   if (!target.is_device() && !source.is_device()) {
-    call.synchronize(stream);
-    return call.unlocked([&] {
+    // To the program, managed memory is the device's. Any other copy from host to host makes it wait.
+    const bool can_be_async = (target.is_managed() || source.is_managed()) && !target.is_pageable() && !source.is_pageable();
+    return transfer_on_host(call, stream, can_be_async ? form : Form::plain, [=] {
       for (std::size_t row = 0; row < extent.height; ++row)
         std::memmove(row_of(to, row), row_of(from, row), extent.width);
     });
@@ -140,12 +152,9 @@ void fill(Call& call, const StreamPointer& stream, Form form, Rows to, int value
                                 .pitch = to.pitch});
     return;
   }
-  const auto fill_on_host = [=](cudaError_t /*status*/) {
+  transfer_on_host(call, stream, form, [=] {
     for (std::size_t row = 0; row < extent.height; ++row) std::memset(row_of(to, row), value, extent.width);
-  };
-  if (form == Form::async) return run_on_host(call, stream, fill_on_host);
-  call.synchronize(stream);
-  call.unlocked([&] { fill_on_host(cudaSuccess); });
+  });
 }
 
 void fill_3d(Call& call, const StreamPointer& stream, Form form, cudaPitchedPtr to, int value, cudaExtent extent) {

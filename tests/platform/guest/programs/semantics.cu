@@ -18,6 +18,7 @@ int main(int argc, char** argv) {
                    CASE(which_copies_wait),
                    CASE(pageable_source_is_staged),
                    CASE(legacy_default_stream),
+                   CASE(managed_copies_take_their_turn),
                    CASE(events),
                    CASE(work_outlasts_its_stream_and_event),
                    CASE(callbacks_run_in_stream_order),

@@ -95,6 +95,21 @@ inline void legacy_default_stream() {
   OK(cudaGetLastError());
 }
 
+inline void managed_copies_take_their_turn() {
+  int *managed = nullptr, *host = pinned<int>(), pageable = 0;
+  OK(cudaMallocManaged(&managed, sizeof(int)));
+  *managed = 0;
+  warm_counter();
+  const cudaStream_t stream = new_stream();
+  for (int* to : {host, &pageable}) {
+    const Obstacle obstacle(nullptr);
+    add<<<1, 1>>>(managed, 1);
+    OK(cudaMemcpyAsync(to, managed, sizeof(int), cudaMemcpyDefault, stream));
+    if (to == host) EXPECT(!obstacle.is_over());
+  }
+  EXPECT(*host == 1 && pageable == 2);
+}
+
 inline void events() {
   const cudaStream_t first = new_stream(), second = new_stream();
   const cudaEvent_t start = new_event(), end = new_event(cudaEventBlockingSync);
