@@ -77,7 +77,9 @@ TEST_F(Cuda, FaultsAreStickyAndNamed) {
 
 TEST_F(Cuda, NothingUnsupportedPassesSilently) {
   EXPECT_TRUE(contains(cause_in("failing_unsupported_call"), "cudaGraphCreate is not supported"));
-  EXPECT_TRUE(contains(run_case("ignored_hint").err, "cudaCtxResetPersistingL2Cache has no effect"));
+  const std::string notices = run_case("ignored_hint").err;
+  EXPECT_TRUE(contains(notices, "cudaCtxResetPersistingL2Cache has no effect"));
+  EXPECT_TRUE(contains(notices, "cudaDeviceSetLimit has no effect"));
 }
 
 TEST_F(Cuda, KernelsDroppedAtTheEndGetANotice) {

@@ -216,4 +216,7 @@ inline void failing_unsupported_call() {
   EXPECT_EQ(cudaGetLastError(), cudaErrorNotSupported);
 }
 
-inline void ignored_hint() { OK(cudaCtxResetPersistingL2Cache()); }
+inline void ignored_hint() {
+  OK(cudaCtxResetPersistingL2Cache());
+  OK(cudaDeviceSetLimit(cudaLimitStackSize, 4096));
+}
