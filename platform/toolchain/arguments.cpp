@@ -88,8 +88,13 @@ constexpr KnownOption shared_options[] = {
 
 // Both compilers have -Werror. In nvcc's, one of these follows.
 constexpr KnownOption nvcc_errors[] = {{"-Werror", "--Werror", Value::apart}};
-constexpr std::string_view nvcc_warnings[] = {"all-warnings", "cross-execution-space-call", "default-stream-launch",
-    "deprecated-declarations", "ext-lambda-captures-this", "missing-launch-bounds", "reorder"};
+constexpr std::string_view nvcc_warnings[] = {"all-warnings",
+                                              "cross-execution-space-call",
+                                              "default-stream-launch",
+                                              "deprecated-declarations",
+                                              "ext-lambda-captures-this",
+                                              "missing-launch-bounds",
+                                              "reorder"};
 
 bool names_nvcc_warning(std::string_view word, std::span<const std::string> rest) {
   if (word == "-Werror=deprecated-declarations" || word == "-Werror=reorder") return false;  // g++ has these too
@@ -130,7 +135,8 @@ std::vector<Argument> parse_compiler_arguments(std::span<const std::string> word
     words = words.subspan(1);
     if (argument.name == "-" || !argument.name.starts_with('-')) {
       argument.kind = Argument::Kind::input;
-    } else if (match(nvcc_options, argument, words) || (names_nvcc_warning(argument.name, words) && match(nvcc_errors, argument, words))) {
+    } else if (match(nvcc_options, argument, words) ||
+               (names_nvcc_warning(argument.name, words) && match(nvcc_errors, argument, words))) {
       argument.kind = Argument::Kind::nvcc_only;
     } else {
       match(shared_options, argument, words);

@@ -32,7 +32,7 @@ struct Stream {
   std::uint64_t progress = 0;  ///< the GPU writes it
   std::uint64_t submitted = 0;
   std::uint64_t last_launch = 0;  ///< the count of operations that includes its latest kernel
-  bool retired = false;  ///< the program has let go of it; it ends with its work
+  bool retired = false;           ///< the program has let go of it; it ends with its work
   /// The words that the GPU has yet to write times into, each after its count of operations.
   std::deque<std::pair<std::uint64_t, std::shared_ptr<std::int64_t>>> timestamps;
   std::shared_ptr<HostTasks> host_tasks;

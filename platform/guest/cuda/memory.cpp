@@ -32,7 +32,8 @@ Allocation starting_at(Call& call, const void* pointer, std::initializer_list<Ki
 /// Waits for all work that could use the memory.
 void release(Call& call, const Allocation& allocation) {
   for (auto& [device, context] : call.runtime.contexts) {
-    const bool could_use_it = &context == allocation.context || !allocation.is_on_device() || allocation.used_by_another_gpu ||
+    const bool could_use_it = &context == allocation.context || !allocation.is_on_device() ||
+                              allocation.used_by_another_gpu ||
                               call.runtime.peer_access.contains({device, allocation.context->device()});
     if (could_use_it) call.synchronize(context);
   }

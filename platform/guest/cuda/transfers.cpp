@@ -91,7 +91,8 @@ void copy(Call& call, const StreamPointer& stream, Form form, Rows to, Rows from
 
   if (!target.is_device() && !source.is_device()) {
     // To the program, managed memory is the device's. Any other copy from host to host makes it wait.
-    const bool can_be_async = (target.is_managed() || source.is_managed()) && !target.is_pageable() && !source.is_pageable();
+    const bool can_be_async =
+        (target.is_managed() || source.is_managed()) && !target.is_pageable() && !source.is_pageable();
     return transfer_on_host(call, stream, can_be_async ? form : Form::plain, [=] {
       for (std::size_t row = 0; row < extent.height; ++row)
         std::memmove(row_of(to, row), row_of(from, row), extent.width);
