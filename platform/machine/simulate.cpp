@@ -52,6 +52,18 @@ RunPlan plan_alone(const RunPlan& shared, const TenantSpec& tenant, const Tenant
   return plan;
 }
 
+/// Whether the tenant did enough to have a slowdown. For a trace that did not, a notice says so.
+bool can_be_compared(const TenantResult& tenant, Results& results) {
+  if (tenant.status == TenantStatus::failed) return false;
+  if (!tenant.steps) return tenant.progress.reached > tenant.start;
+  if (!has_steps(tenant) && tenant.start < results.simulated) {
+    results.notices.push_back(fmt::format(
+        "tenant \"{}\" completed no step, so it has no slowdown. Raise the duration, or see what it waited for",
+        tenant.name));
+  }
+  return has_steps(tenant);
+}
+
 std::optional<double> slowdown(const TenantResult& shared, const TenantResult& alone) {
   if (alone.status != TenantStatus::finished) return std::nullopt;
   if (has_steps(shared)) return to_seconds(shared.steps->times.mean) / to_seconds(alone.steps->times.mean);
@@ -94,7 +106,7 @@ Results simulate(RunPlan plan) {
 
   for (std::size_t index = 0; index < tenants.size(); ++index) {
     TenantResult& result = results.tenants[index];
-    if (result.status == TenantStatus::failed || result.progress.reached <= result.start) continue;
+    if (!can_be_compared(result, results)) continue;
     if (has_all_to_itself(plan.scenario, tenants[index])) result.slowdown = 1;
     if (!runs_alone_too) continue;
 

@@ -13,6 +13,8 @@ namespace {
 
 /// One doorbell carries the calls of this much host time. A task that loses its core meanwhile has still made them.
 constexpr Time longest_burst = 500us;
+/// A shorter queue of requests may be chance.
+constexpr std::uint64_t least_backlog_told = 10;
 
 TimeDistribution distribution_of(const TimeHistogram& times) {
   return {times.count(),         times.mean(),           times.percentile(0.5),
@@ -49,8 +51,14 @@ class TraceTenant : public Tenant, private models::ContextOwner, private models:
     const PlayerResults played = player_.results(end);
     StepResults& steps = result_.steps.emplace();
     steps = {distribution_of(played.steps), distribution_of(played.latency)};
-    if (end > spec_.start) steps.per_second = static_cast<double>(played.steps.count()) / to_seconds(end - spec_.start);
+    if (end > spec_.start) steps.per_second = static_cast<double>(played.steps_ended) / to_seconds(end - spec_.start);
     if (spec_.sharing.deadline) steps.missed_deadlines = played.missed_deadlines;
+    if (played.backlog > std::max(least_backlog_told, played.steps_ended / 10)) {
+      os_.events().notice(
+          fmt::format("tenant \"{}\" cannot keep up: about {} requests were queued at the end, so its latency grows "
+                      "with the duration",
+                      spec_.name, played.backlog));
+    }
     for (std::size_t name = 0; name < kernels_.size(); ++name) {
       if (kernels_[name].launches > 0) result_.kernels.emplace_back(kernels_[name]).name = replay_.trace->names[name];
     }

@@ -102,6 +102,7 @@ std::optional<Player::Next> Player::close_step(Time now) {
     return AwaitStream{streams_closed_, count};
   }
 
+  ++results_.steps_ended;
   // In an endless run, a first step that leaves work behind only fills the pipeline, and would spoil the mean.
   const auto has_work_left = [](const StreamCounts& stream) { return stream.awaited < stream.submitted; };
   if (steps_begun_ > 1 || options_.steps || std::ranges::none_of(streams_, has_work_left)) {
@@ -116,6 +117,9 @@ std::optional<Player::Next> Player::close_step(Time now) {
 
 PlayerResults Player::results(Time now) const {
   PlayerResults results = results_;
+  if (is_open_loop() && stage_ != Stage::done && now > arrival_) {
+    results.backlog = (now - arrival_) / std::max(mean_gap(), Time{1});
+  }
   if (!options_.deadline || stage_ == Stage::done || now - arrival_ <= *options_.deadline) return results;
   ++results.missed_deadlines;
   if (!is_open_loop()) return results;

@@ -31,8 +31,10 @@ struct PlayerOptions {
 };
 
 struct PlayerResults {
-  TimeHistogram steps;    ///< from a step's start to its end
-  TimeHistogram latency;  ///< from its request's arrival
+  std::uint64_t steps_ended = 0;  ///< also a first one that is left out of the times
+  std::uint64_t backlog = 0;      ///< about how many requests were queued at the end
+  TimeHistogram steps;            ///< from a step's start to its end
+  TimeHistogram latency;          ///< from its request's arrival
   /// Requests that ended late, and those that were overdue and unfinished when the run stopped.
   std::uint64_t missed_deadlines = 0;
 };

@@ -114,6 +114,14 @@ TEST_F(TraceTenants, AreToldOfAStepTimeThatTheGpuWorkDoesNotFit) {
   EXPECT_TRUE(contains(outcome.err, "cannot be fitted to a step_time of 1 ms"));
 }
 
+TEST_F(TraceTenants, AreToldWhenTheyCompleteNoStepOrCannotKeepUp) {
+  const Json summary = run("duration: 100ms\ngpu: {sharing: exclusive}\ntenants:\n" +
+                           tenant("a", "matmul_fp32", "period: 1ms") + tenant("b", "matmul_fp32"));
+  EXPECT_TRUE(contains(outcome.err, "\"a\" cannot keep up: about 91 requests"));
+  EXPECT_TRUE(contains(outcome.err, "\"b\" completed no step"));
+  EXPECT_FALSE(summary.has("/tenants/b/slowdown"));
+}
+
 TEST_F(TraceTenants, ShareAGpuWithAProgram) {
   if (!has_cuda_toolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
   workspace.write("small.cu", R"(

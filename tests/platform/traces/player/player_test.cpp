@@ -160,6 +160,7 @@ TEST(OtherCards, ScaleEachKernelByWhatBoundsIt) {
   };
   EXPECT_NEAR(ratio_on_a100("vectorized_elementwise_kernel", 100'000), 3352.0 / 2039, 0.01);
   EXPECT_NEAR(ratio_on_a100("sgemm", 100'000), 0.85 * 66.9 / 19.5 + 0.15 * 3352 / 2039, 0.01);
+  EXPECT_EQ(ratio_on_a100("ncclKernel_AllReduce", 16), 1);
   EXPECT_NEAR(ratio_on_a100("tiny", 1), 1980.0 / 1410, 0.01);
 }
 
