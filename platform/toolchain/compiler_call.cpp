@@ -55,7 +55,13 @@ bool has_relocatable_device_code(const std::filesystem::path& file) {
   return read_file(file, 4_GiB).find("__nv_relfatbin") != std::string::npos;
 }
 
-bool needs_nvcc(const Argument& argument) {
+bool needs_nvcc(const Argument& argument, std::span<const Argument> all) {
+  if (argument.name == "-l") {
+    return std::ranges::any_of(all, [&](const Argument& folder) {
+      return folder.name == "-L" &&
+             has_relocatable_device_code(fmt::format("{}/lib{}.a", folder.value, argument.value));
+    });
+  }
   if (argument.kind == Argument::Kind::input) {
     return argument.name.ends_with(".cu") || has_relocatable_device_code(argument.name);
   }
@@ -91,6 +97,10 @@ class Planner {
     return std::ranges::any_of(arguments_, [&](const Argument& argument) { return is_one_of(argument.name, names); });
   }
 
+  std::vector<Argument>::const_iterator first_for_nvcc() const {
+    return std::ranges::find_if(arguments_, [&](const Argument& argument) { return needs_nvcc(argument, arguments_); });
+  }
+
   bool links() const {
     return std::ranges::count(arguments_, Argument::Kind::input, &Argument::kind) > 0 &&
            !has({"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-dc", "-dw", "-dlink", "-lib", "-ptx", "-cubin",
@@ -108,7 +118,7 @@ class Planner {
           fmt::format("{}: this needs the CUDA Toolkit (12 or newer; no GPU and no driver), which gpuvp has not found. "
                       "Add NVIDIA's package repository from https://developer.nvidia.com/cuda-downloads, run "
                       "\"sudo apt-get install cuda-toolkit-13-0\", and build gpuvp again",
-                      std::ranges::find_if(arguments_, needs_nvcc)->name));
+                      first_for_nvcc()->words.front()));
     }
   }
 
@@ -181,7 +191,7 @@ class Planner {
 
   std::vector<Argument> arguments_;
   const Toolchain& toolchain_;
-  bool uses_nvcc_ = std::ranges::any_of(arguments_, needs_nvcc);
+  bool uses_nvcc_ = first_for_nvcc() != arguments_.end();
   CompilerCall call_;
 };
 

@@ -52,6 +52,14 @@ TEST(CompilerCall, TakesNvccForCudaSourcesAndForItsOwnOptions) {
   EXPECT_TRUE(command({"a.cpp"}).starts_with("gcc "));
 }
 
+TEST(CompilerCall, TakesNvccForALibraryThatNeedsADeviceLink) {
+  const TemporaryFolder folder;
+  replace_file(folder.path() / "libkernels.a", "a section named __nv_relfatbin");
+  replace_file(folder.path() / "libplain.a", "no such section");
+  EXPECT_TRUE(command({"a.c", "-lkernels", "-L", folder.path()}).starts_with("nvcc "));
+  EXPECT_TRUE(command({"a.c", "-lplain", "-L", folder.path()}).starts_with("gcc "));
+}
+
 TEST(CompilerCall, EmbedsPtxMachineCodeAndLinesByDefault) {
   EXPECT_TRUE(contains(command({"a.cu"}), "-lineinfo " + default_target));
   EXPECT_TRUE(contains(command({"-arch=native", "a.cu"}), default_target));
