@@ -83,7 +83,7 @@ double pointer_chase() {
   std::minstd_rand random;
   for (std::size_t i = next.size() - 1; i > 0; --i) std::swap(next[i], next[random() % i]);
   std::uint32_t at = 0;
-  for (int step = 0; step < 50'000'000; ++step) at = next[at];
+  for (int step = 0; step < 20'000'000; ++step) at = next[at];
   return at;
 }
 
