@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -37,6 +39,8 @@ std::string read_file(const std::filesystem::path& path, Bytes limit) {
   if (!file) throw unreadable();
 
   std::string content;
+  if (struct stat status{}; ::fstat(file.get(), &status) == 0)
+    content.reserve(std::min<std::uint64_t>(status.st_size, limit.count));
   std::array<char, 1 << 16> chunk;
   while (const ssize_t count = ::read(file.get(), chunk.data(), chunk.size())) {
     if (count < 0 && errno == EINTR) continue;

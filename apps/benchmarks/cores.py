@@ -13,7 +13,6 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 GPUVP = str(HERE.parent.parent / "build/bin/gpuvp")
 WORKLOADS = ["branchy", "pointer_chase", "containers", "floating_point", "neon"]
-REPEATS = 3
 
 
 @dataclass(order=True)
@@ -34,10 +33,10 @@ def timed(command: list[str]) -> Run:
     return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
 
-def side_by_side(arguments: list[str]) -> tuple[Run, Run]:
-    """The best of a few runs of each, taken in turns."""
+def side_by_side(arguments: list[str], repeats: int) -> tuple[Run, Run]:
+    """The best run of each, taken in turns."""
     ours = [GPUVP, "run", "workloads", "--", *arguments]
-    runs = [(timed(ours), timed(["qemu-aarch64", "workloads", *arguments])) for _ in range(REPEATS)]
+    runs = [(timed(ours), timed(["qemu-aarch64", "workloads", *arguments])) for _ in range(repeats)]
     if any(gpuvp.output != qemu.output for gpuvp, qemu in runs):
         sys.exit(f"{arguments}: gpuvp and qemu print different results")
     return min(run[0] for run in runs), min(run[1] for run in runs)
@@ -49,11 +48,11 @@ def main() -> None:
     print(f"{'':16}{'gpuvp':>8}{'qemu':>10}{'ratio':>8}")
     ratios = []
     for name in WORKLOADS:
-        gpuvp, qemu = side_by_side([name])
+        gpuvp, qemu = side_by_side([name], repeats=3)
         ratios.append(gpuvp.seconds / qemu.seconds)
         print(f"{name:16}{gpuvp.seconds:6.2f} s{qemu.seconds:8.2f} s{ratios[-1]:8.2f}", flush=True)
     print(f"{'geometric mean':34}{statistics.geometric_mean(ratios):8.2f}")
-    gpuvp, qemu = side_by_side([])
+    gpuvp, qemu = side_by_side([], repeats=20)
     print(f"start and end: {gpuvp.seconds:.3f} s and {gpuvp.peak_mib:.0f} MiB "
           f"(qemu: {qemu.seconds:.3f} s and {qemu.peak_mib:.0f} MiB)")
 

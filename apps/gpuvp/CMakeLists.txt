@@ -16,4 +16,8 @@ gpuvp_program(gpuvp
 # this file's copies of the standard library's functions for the whole program.
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_OPTIONS -O1 COMPILE_DEFINITIONS GPUVP_VERSION="${PROJECT_VERSION}")
+# Dynarmic allocates millions of times as it starts, which is much of a short run. Sanitizers bring their own malloc.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_libraries(gpuvp PRIVATE mimalloc)
+endif()
 add_dependencies(product gpuvp)

@@ -1,4 +1,5 @@
 // CPU-bound work of five kinds, for cores.py. Each prints a checksum. Usage: core_workloads NAME
+// Each takes seconds, so that start-up, which is timed apart, counts for little.
 #include <arm_neon.h>
 
 #include <algorithm>
@@ -34,7 +35,7 @@ double branchy() {
   for (std::uint8_t& operation : code) operation = random() % 12;
   std::uint32_t a = 1;
   std::uint32_t b = 2;
-  for (unsigned step = 0; step < 60'000'000; ++step) {
+  for (unsigned step = 0; step < 120'000'000; ++step) {
     switch (code[step % code.size()]) {
       case 0:
         a += b;
@@ -73,7 +74,7 @@ double branchy() {
         ++a;
     }
   }
-  return queens(12, 0, 0, 0, 0) + static_cast<double>(a ^ b);
+  return queens(13, 0, 0, 0, 0) + static_cast<double>(a ^ b);
 }
 
 /// One random cycle through 4 MiB.
@@ -83,7 +84,7 @@ double pointer_chase() {
   std::minstd_rand random;
   for (std::size_t i = next.size() - 1; i > 0; --i) std::swap(next[i], next[random() % i]);
   std::uint32_t at = 0;
-  for (int step = 0; step < 20'000'000; ++step) at = next[at];
+  for (int step = 0; step < 100'000'000; ++step) at = next[at];
   return at;
 }
 
@@ -97,7 +98,7 @@ double containers() {
     table["key " + std::to_string(number % 20'000)] += number;
     numbers.push_back(number);
   };
-  for (int i = 0; i < 1'000'000; ++i) add(random());
+  for (int i = 0; i < 3'000'000; ++i) add(random());
   std::ranges::sort(numbers);
   return static_cast<double>(numbers[numbers.size() / 2]) + tree[7] + table["key 7"];
 }
@@ -109,7 +110,7 @@ double floating_point() {
   };
   std::vector<Body> bodies;
   for (int i = 0; i < 128; ++i) bodies.push_back({std::sin(i), std::cos(3.0 * i), i / 64.0, 0, 0, 0});
-  for (int step = 0; step < 600; ++step) {
+  for (int step = 0; step < 2400; ++step) {
     for (Body& body : bodies) {
       for (const Body& other : bodies) {
         const double dx = other.x - body.x;
@@ -132,7 +133,7 @@ double neon() {
   std::iota(bytes.begin(), bytes.end(), 0);
   float32x4_t dot = vdupq_n_f32(0);
   uint16x8_t differences = vdupq_n_u16(0);
-  for (int round = 0; round < 25'000; ++round) {
+  for (int round = 0; round < 60'000; ++round) {
     for (std::size_t i = 0; i < floats.size(); i += 4)
       dot = vfmaq_f32(dot, vld1q_f32(&floats[i]), vld1q_f32(&floats[4092 - i]));
     for (std::size_t i = 0; i < 4096; i += 16) {
