@@ -36,9 +36,15 @@ T swapped_if_equal(T old, T expected, T replacement) {
 
 u32 incremented(u32 old, u32 limit) { return old >= limit ? 0 : old + 1; }
 u32 decremented(u32 old, u32 limit) { return old == 0 || old > limit ? limit : old - 1; }
-float float_sum(float a, float b) { return canonical(a + b); }
-/// The adder in the L2 cache has no subnormal numbers in single precision.
-float flushed_sum(float a, float b) { return canonical(flushed(flushed(a) + flushed(b))); }
+
+template <class T>
+T sum_in_shared(T old, T value) {
+  return canonical(old + unless_nan(old, value));
+}
+
+// The adder in the L2 cache has no subnormal numbers in single precision, and passes a NaN on untouched in double.
+float flushed_sum(float old, float value) { return canonical(flushed(flushed(old) + flushed(value))); }
+double double_sum(double old, double value) { return unless_nan(value, unless_nan(old, old + value)); }
 
 template <const HalfFormat& format>
 u16 half_sum(u16 a, u16 b) {
@@ -89,8 +95,10 @@ void atomic(Warp& warp, const Step& step) {
 
 Execute choose_addition(ptx::Type type, ptx::Space space) {
   if (type.is_integer()) return by_width(type, []<class T>(T) -> Execute { return atomic<T, sum<T>, true>; });
-  if (type == types::f64) return atomic<double, sum<double>>;
-  if (type == types::f32) return space == ptx::Space::shared ? atomic<float, float_sum> : atomic<float, flushed_sum>;
+  if (!is_half(type) && space == ptx::Space::shared)
+    return by_float(type, []<class T>(T) -> Execute { return atomic<T, sum_in_shared<T>>; });
+  if (type == types::f64) return atomic<double, double_sum>;
+  if (type == types::f32) return atomic<float, flushed_sum>;
   if (type.kind == ptx::Type::Kind::floating)
     return type.is_pair ? atomic<u32, pair_sum<f16_format>> : atomic<u16, half_sum<f16_format>>;
   return type.is_pair ? atomic<u32, pair_sum<bf16_format>> : atomic<u16, half_sum<bf16_format>>;

@@ -79,18 +79,22 @@ u32 highest_bit(T value, bool as_shift) {
   return as_shift ? std::countl_zero(bits) : std::bit_width(bits) - 1;
 }
 
+/// Of a field's position and length, the cards read only the low byte for a word, and all for a double word.
 template <class T>
-T extracted_field(T value, u8 position, u8 length) {
+using FieldNumber = std::conditional_t<sizeof(T) == 8, u32, u8>;
+
+template <class T>
+T extracted_field(T value, FieldNumber<T> position, FieldNumber<T> length) {
   if (length == 0) return 0;
   const u32 inside = std::min<u32>(length, bit_count<T> - std::min<u32>(position, bit_count<T>));
   const u64 field = inside == 0 ? 0 : static_cast<u64>(value) >> position & low_ones(inside);
   const bool is_negative =
-      std::is_signed_v<T> && (value >> std::min<u32>(position + length - 1, bit_count<T> - 1) & 1) != 0;
+      std::is_signed_v<T> && (value >> std::min<u64>(u64{position} + length - 1, bit_count<T> - 1) & 1) != 0;
   return static_cast<T>(is_negative ? field | ~low_ones(inside) : field);
 }
 
 template <class T>
-T inserted_field(T field, T into, u8 position, u8 length) {
+T inserted_field(T field, T into, FieldNumber<T> position, FieldNumber<T> length) {
   if (position >= bit_count<T>) return into;
   return blend<T>(static_cast<T>(low_ones(length) << position), field << position, into);
 }

@@ -148,7 +148,7 @@ void decode_setp(Decoder& decoder) {
 u32 bits_of_true(ptx::Type type) {
   if (!type.is_floating()) return ~u32{0};
   if (type == types::f32) return to_word(1.0F);
-  return (type.kind == ptx::Type::Kind::floating ? f16_format : bf16_format).narrow(1);
+  return half_format(type).narrow(1);
 }
 
 void decode_set(Decoder& decoder) {

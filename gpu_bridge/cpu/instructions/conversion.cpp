@@ -79,18 +79,29 @@ Operation conversion_from_integer(ptx::Type from) {
   return by_integer(from, []<class From>(From) { return per_lane<convert<To, From>>; });
 }
 
+/// Keeps only a trace of the bits that double precision has no room for, so that the value is rounded once.
+template <class T>
+double odd_if_inexact(T value) {
+  constexpr T lost = 0x7FF;
+  const bool fits = std::abs(static_cast<double>(value)) < 0x1p53;
+  return static_cast<double>(fits || (value & lost) == 0 ? value : (value & ~lost) | (lost + 1));
+}
+
 Value integer_to_float(Decoder& decoder, ptx::Type to, ptx::Type from) {
   FloatModifiers modifiers(decoder);
-  const Operation operation =
-      by_float(computing_type(to), [&]<class To>(To) { return conversion_from_integer<To>(from); });
+  const Operation operation = is_half(to)
+                                  ? by_integer(from, []<class From>(From) { return per_lane<odd_if_inexact<From>>; })
+                                  : by_float(to, [&]<class To>(To) { return conversion_from_integer<To>(from); });
   return modifiers.finish(modifiers.rounded(operation, {decoder.extended_input(1, from)}), to);
 }
 
 template <class T, char mode>
 T integral(T value) {
-  if constexpr (mode == 'n') return canonical(std::nearbyint(value));
-  if constexpr (mode == 'z') return canonical(std::trunc(value));
-  return canonical(mode == 'm' ? std::floor(value) : std::ceil(value));
+  // Without vector instructions, rounding would leave a signalling NaN as it is.
+  if (std::isnan(value)) return canonical(value + value);
+  if constexpr (mode == 'n') return std::nearbyint(value);
+  if constexpr (mode == 'z') return std::trunc(value);
+  return mode == 'm' ? std::floor(value) : std::ceil(value);
 }
 
 /// Applies .rni, .rzi, .rmi or .rpi, if one is there.
@@ -133,17 +144,39 @@ Value float_to_integer(Decoder& decoder, ptx::Type to, ptx::Type from) {
   return decoder.extend(decoder.resize(result, width_of(to), false), to);
 }
 
-float narrowed_to_single(double value) { return canonical(static_cast<float>(value)); }
+float canonical_single(double value) { return canonical(static_cast<float>(value)); }
+float flushing_single(double value) { return unless_tiny(static_cast<float>(value), static_cast<float>(2 * value)); }
+u32 bf16_as_single(u32 bits) { return bits << 16; }
 
+/// Gives `half`, if it is a NaN, the sign and the payload of the `value` that it was made from.
+u16 with_payload(u16 half, double value, u32 fraction_bits) {
+  if (!std::isnan(value) || half == 0) return half;
+  const u64 bits = to_word(value), payload = (1U << (fraction_bits - 1)) - 1;
+  return static_cast<u16>((bits >> 48 & 0x8000) | (half & ~payload) | (bits >> (52 - fraction_bits) & payload));
+}
+
+/// A NaN keeps its payload if it comes from double precision or goes there.
 Value float_to_float(Decoder& decoder, ptx::Type to, ptx::Type from) {
+  if (to == types::f32 && from.kind != ptx::Type::Kind::floating && !decoder.has("ftz")) {
+    return decoder.apply(vectorized<bf16_as_single>, {decoder.input(1, from)});
+  }
+  // The cards ignore .ftz on the way to f16.
+  if (is_half(to) && to.kind == ptx::Type::Kind::floating) decoder.take("ftz");
+
   FloatModifiers modifiers(decoder);
   const auto converted = [&](std::size_t index) {
     Value value = round_to_integral(decoder, modifiers.prepare(decoder.input(index, from), from), computing_type(from));
-    if (computing_type(from) != computing_type(to)) {
-      value = from == types::f32 ? decoder.apply(vectorized<convert<double, float>>, {value})
-                                 : modifiers.rounded(vectorized<narrowed_to_single>, {value});
+    if (from == types::f32 && to != types::f32) {
+      value = decoder.apply(vectorized<convert<double, float>>, {value});
+    } else if (to == types::f32 && from != types::f32) {
+      const Operation& from_double =
+          modifiers.flushes(to) ? per_lane<flushing_single> : vectorized<convert<float, double>>;
+      value = modifiers.rounded(is_half(from) ? vectorized<canonical_single> : from_double, {value});
     }
-    return modifiers.finish(value, to);
+    const Value result = modifiers.finish(value, to);
+    if (!is_half(to) || from != types::f64) return result;
+    const Value fraction_bits = decoder.constant(half_format(to).fraction_bits, Width::word);
+    return decoder.apply(per_lane<with_payload>, {result, decoder.input(index, from), fraction_bits});
   };
   return to.is_pair ? decoder.apply(vectorized<pack_halves>, {converted(2), converted(1)}) : converted(1);
 }

@@ -8,13 +8,31 @@ namespace {
 
 template <class T, class Operator>
 T arithmetic(T a, T b) {
+  if constexpr (!std::is_same_v<Operator, std::divides<>>) a = unless_nan(b, a);
   return canonical(Operator()(a, b));
 }
 
 template <class T>
 T fused(T a, T b, T c) {
-  return canonical(std::fma(a, b, c));
+  c = unless_nan(b, c);
+  return canonical(std::fma(unless_nan(c, a), b, c));
 }
+
+/// For numbers of 16 bits, whose product is exact. An inexact sum is made odd, so that it cannot pass for a tie when it
+/// is rounded again.
+double fused_halves(double a, double b, double c) {
+  const double product = a * b, total = product + c, part_of_c = total - product;
+  const double error = (product - (total - part_of_c)) + (c - part_of_c);
+  if (!std::isfinite(total) || error == 0 || to_word(total) % 2 != 0) return total;
+  return std::nextafter(total, std::copysign(HUGE_VAL, error));
+}
+
+float flushing_product(float a, float b) { return canonical(unless_tiny(a * b, 2 * a * b)); }
+float flushing_fused(float a, float b, float c) {
+  return canonical(unless_tiny(std::fma(a, b, c), std::fma(2 * a, b, 2 * c)));
+}
+float flushing_quotient(float a, float b) { return canonical(unless_tiny(a / b, 2 * a / b)); }
+float flushing_reciprocal(float value) { return flushing_quotient(1, value); }
 
 /// div.approx multiplies by a reciprocal, which is zero for a divisor this large.
 float approximate_quotient(float a, float b) {
@@ -36,20 +54,27 @@ T reciprocal_root(T value) {
   return canonical(static_cast<T>(1 / std::sqrt(double{value})));
 }
 
+/// The quick approximations in double precision read only their operand's high word.
+template <double (*function)(double)>
+double of_high_word(double value) {
+  return function(from_word<double>(to_word(value) >> 32 << 32));
+}
+
 /// Computed in double precision, where the C libraries of different hosts differ too little to show after rounding.
 template <class T, double (*function)(double)>
 T transcendental(T value) {
   return canonical(static_cast<T>(function(value)));
 }
 
+/// A NaN keeps its sign through these two.
 template <class T>
 T negated(T value) {
-  return canonical(-value);
+  return canonical(std::isnan(value) ? value + value : -value);
 }
 
 template <class T>
 T magnitude(T value) {
-  return canonical(std::abs(value));
+  return canonical(std::isnan(value) ? value + value : std::abs(value));
 }
 
 template <class T>
@@ -62,7 +87,7 @@ template <class T, bool wants_larger>
 T extreme(T a, T b) {
   const auto of_equals = from_word<T>(wants_larger ? to_word(a) & to_word(b) : to_word(a) | to_word(b));
   const T of_unequals = (wants_larger ? a > b : a < b) || std::isnan(b) ? a : b;
-  return canonical(a == b ? of_equals : of_unequals);
+  return canonical(a == b ? of_equals : std::isnan(of_unequals) ? b + b : of_unequals);
 }
 
 template <class T, bool wants_larger>
@@ -96,7 +121,16 @@ void decode_arithmetic(Decoder& decoder) {
   decode_by_precision(decoder, []<class T>(T) { return vectorized<arithmetic<T, Operator>>; });
 }
 
+bool flushes(const Decoder& decoder, ptx::Type type) { return decoder.has("ftz") && decoder.peek_type() == type; }
+
+void decode_mul(Decoder& decoder) {
+  if (flushes(decoder, types::f32)) return decode_with(decoder, vectorized<flushing_product>);
+  decode_arithmetic<std::multiplies<>>(decoder);
+}
+
 void decode_fma(Decoder& decoder) {
+  if (flushes(decoder, types::f32)) return decode_with(decoder, vectorized<flushing_fused>);
+  if (is_half(decoder.peek_type())) return decode_with(decoder, per_lane<fused_halves>);
   decode_by_precision(decoder, []<class T>(T) { return vectorized<fused<T>>; });
 }
 
@@ -110,11 +144,14 @@ void decode_div(Decoder& decoder) {
   const bool is_approximate = decoder.has("approx");
   set_iteration_cost(decoder);
   if (is_approximate) return decode_with(decoder, vectorized<approximate_quotient>);
+  if (flushes(decoder, types::f32)) return decode_with(decoder, vectorized<flushing_quotient>);
   decode_arithmetic<std::divides<>>(decoder);
 }
 
 void decode_rcp(Decoder& decoder) {
   set_iteration_cost(decoder);
+  if (flushes(decoder, types::f32)) return decode_with(decoder, vectorized<flushing_reciprocal>);
+  if (flushes(decoder, types::f64)) return decode_with(decoder, vectorized<of_high_word<reciprocal<double>>>);
   decode_by_precision(decoder, []<class T>(T) { return vectorized<reciprocal<T>>; });
 }
 
@@ -125,6 +162,7 @@ void decode_sqrt(Decoder& decoder) {
 
 void decode_rsqrt(Decoder& decoder) {
   set_iteration_cost(decoder);
+  if (flushes(decoder, types::f64)) return decode_with(decoder, vectorized<of_high_word<reciprocal_root<double>>>);
   decode_by_precision(decoder, []<class T>(T) { return vectorized<reciprocal_root<T>>; });
 }
 
@@ -161,7 +199,7 @@ void decode_extreme(Decoder& decoder) {
 constexpr InstructionKind rows[] = {
     {"add", decode_arithmetic<std::plus<>>},
     {"sub", decode_arithmetic<std::minus<>>},
-    {"mul", decode_arithmetic<std::multiplies<>>},
+    {"mul", decode_mul},
     {"fma", decode_fma},
     {"mad", decode_fma},
     {"div", decode_div},

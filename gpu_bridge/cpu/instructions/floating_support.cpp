@@ -1,7 +1,8 @@
 #include "gpu_bridge/cpu/instructions/floating_support.h"
 
+#include <xmmintrin.h>
+
 #include <algorithm>
-#include <cfenv>
 
 namespace gpuvp::bridge::cpu {
 namespace {
@@ -18,7 +19,12 @@ u16 narrowed(double value) {
   return format.narrow(value);
 }
 
-u16 flushed_f16(u16 bits) { return (bits & 0x7C00) == 0 ? bits & half_sign : bits; }
+template <class T>
+T flushed_input(T value) {
+  return canonical(flushed(value));
+}
+
+double flushed_below(double value, double limit) { return std::abs(value) < limit ? std::copysign(0.0, value) : value; }
 
 /// Into [0, 1], and NaN to 0.
 template <class T>
@@ -28,14 +34,17 @@ T saturated(T value) {
 
 double rectified(double value) { return value <= 0 ? 0 : value; }
 
-/// The step that follows is reached through a pointer, so no compiler can move its arithmetic across this.
-void set_rounding(Warp& /*warp*/, const Step& step) { std::fesetround(static_cast<int>(step.immediate)); }
+/// The step that follows is reached through a pointer, so no compiler can move its arithmetic across this. The flags of
+/// exceptions are left raised, since raising one anew is slow.
+void set_rounding(Warp& /*warp*/, const Step& step) {
+  _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | static_cast<u32>(step.immediate));
+}
 
-int take_rounding(Decoder& decoder) {
+u32 take_rounding(Decoder& decoder) {
   const std::string_view mode = decoder.take_any({"rn", "rz", "rm", "rp"});
-  if (mode == "rz") return FE_TOWARDZERO;
-  if (mode == "rm") return FE_DOWNWARD;
-  return mode == "rp" ? FE_UPWARD : FE_TONEAREST;
+  if (mode == "rz") return _MM_ROUND_TOWARD_ZERO;
+  if (mode == "rm") return _MM_ROUND_DOWN;
+  return mode == "rp" ? _MM_ROUND_UP : _MM_ROUND_NEAREST;
 }
 
 }  // namespace
@@ -43,7 +52,9 @@ int take_rounding(Decoder& decoder) {
 double HalfFormat::widen(u16 bits) const {
   const int top = (1 << exponent_bits) - 1, bias = top / 2;
   const int exponent = bits >> fraction_bits & top, fraction = bits & ((1 << fraction_bits) - 1);
-  double size = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
+  const u64 nan = to_word(std::numeric_limits<double>::quiet_NaN()) | static_cast<u64>(fraction)
+                                                                          << (52 - fraction_bits);
+  double size = fraction == 0 ? HUGE_VAL : from_word<double>(nan);
   if (exponent != top) {
     size = std::ldexp(exponent == 0 ? fraction : fraction + (1 << fraction_bits),
                       std::max(exponent, 1) - bias - fraction_bits);
@@ -62,8 +73,8 @@ u16 HalfFormat::narrow(double value) const {
   const auto units = static_cast<int>(std::abs(std::nearbyint(std::ldexp(value, fraction_bits - exponent))));
   const int bits = ((exponent + bias - 1) << fraction_bits) + units;
   if (bits < infinity) return static_cast<u16>(sign | bits);
-  const int mode = std::fegetround();
-  const bool rounds_outward = mode == FE_TONEAREST || mode == (sign != 0 ? FE_DOWNWARD : FE_UPWARD);
+  const u32 mode = _MM_GET_ROUNDING_MODE();
+  const bool rounds_outward = mode == _MM_ROUND_NEAREST || mode == (sign != 0 ? _MM_ROUND_DOWN : _MM_ROUND_UP);
   return static_cast<u16>(sign | (rounds_outward ? infinity : infinity - 1));
 }
 
@@ -74,26 +85,35 @@ FloatModifiers::FloatModifiers(Decoder& decoder)
       saturates_(decoder.take("sat")),
       rectifies_(decoder.take("relu")) {}
 
-Value FloatModifiers::flush(Value value, ptx::Type type) {
+bool FloatModifiers::flushes(ptx::Type type) const {
   // In a conversion, .ftz is for the side that has single precision.
-  if (!flushes_ || (decoder_.name() == "cvt" && type != types::f32) || type.kind != ptx::Type::Kind::floating)
-    return value;
-  if (is_half(type)) return decoder_.apply(per_lane<flushed_f16>, {value});
-  return decoder_.apply(by_float(type, []<class T>(T) { return vectorized<flushed<T>>; }), {value});
+  return flushes_ && (decoder_.name() != "cvt" || type == types::f32);
+}
+
+Value FloatModifiers::flush_half(Value value, ptx::Type type) {
+  if (!flushes(type)) return value;
+  // What would round to the least normal number, if exponents had no limit, is kept.
+  const HalfFormat& format = half_format(type);
+  const double limit = format.widen(1 << format.fraction_bits) * (1 - std::ldexp(0.25, -format.fraction_bits));
+  return decoder_.apply(per_lane<flushed_below>, {value, decoder_.constant(to_word(limit), Width::double_word)});
 }
 
 Value FloatModifiers::prepare(Value value, ptx::Type type, unsigned half) {
-  value = flush(half == 0 ? value : decoder_.apply(vectorized<high_half>, {value}), type);
-  if (!is_half(type)) return value;
-  return decoder_.apply(
-      type.kind == ptx::Type::Kind::floating ? per_lane<widened<f16_format>> : per_lane<widened<bf16_format>>, {value});
+  if (!is_half(type)) {
+    if (!flushes(type)) return value;
+    return decoder_.apply(by_float(type, []<class T>(T) { return vectorized<flushed_input<T>>; }), {value});
+  }
+  if (half != 0) value = decoder_.apply(vectorized<high_half>, {value});
+  const bool is_f16 = type.kind == ptx::Type::Kind::floating;
+  return flush_half(decoder_.apply(is_f16 ? per_lane<widened<f16_format>> : per_lane<widened<bf16_format>>, {value}),
+                    type);
 }
 
 Value FloatModifiers::rounded(const Operation& operation, std::initializer_list<Value> inputs) {
-  if (rounding_ == FE_TONEAREST) return decoder_.apply(operation, inputs);
+  if (rounding_ == _MM_ROUND_NEAREST) return decoder_.apply(operation, inputs);
   decoder_.emit({set_rounding}).immediate = rounding_;
   const Value result = decoder_.apply(operation, inputs);
-  decoder_.emit({set_rounding}).immediate = FE_TONEAREST;
+  decoder_.emit({set_rounding}).immediate = _MM_ROUND_NEAREST;
   return result;
 }
 
@@ -102,12 +122,12 @@ Value FloatModifiers::finish(Value value, ptx::Type type) {
     value =
         decoder_.apply(by_float(computing_type(type), []<class T>(T) { return vectorized<saturated<T>>; }), {value});
   if (rectifies_) value = decoder_.apply(per_lane<rectified>, {value});
-  if (is_half(type)) {
-    value = rounded(
-        type.kind == ptx::Type::Kind::floating ? per_lane<narrowed<f16_format>> : per_lane<narrowed<bf16_format>>,
-        {value});
+  if (!is_half(type)) {
+    if (!flushes(type)) return value;
+    return decoder_.apply(by_float(type, []<class T>(T) { return vectorized<flushed<T>>; }), {value});
   }
-  return flush(value, type);
+  const bool is_f16 = type.kind == ptx::Type::Kind::floating;
+  return rounded(is_f16 ? per_lane<narrowed<f16_format>> : per_lane<narrowed<bf16_format>>, {flush_half(value, type)});
 }
 
 }  // namespace gpuvp::bridge::cpu

@@ -74,14 +74,15 @@ Unsigned<T> distance_plus(T a, T b, Unsigned<T> c) {
   return static_cast<Unsigned<T>>(maximum(a, b)) - static_cast<Unsigned<T>>(minimum(a, b)) + c;
 }
 
+/// The cards subtract by adding the complement, so after a subtraction the flag is set if nothing was borrowed.
 template <class T, bool subtracts>
 T with_carry(T a, T b, u32 carry) {
-  return subtracts ? a - b - carry : a + b + carry;
+  return a + (subtracts ? ~b : b) + carry;
 }
 
 template <class T, bool subtracts>
 u32 carry_out(T a, T b, u32 carry) {
-  return (subtracts ? __uint128_t{a} - b - carry : __uint128_t{a} + b + carry) >> (8 * sizeof(T)) != 0 ? 1 : 0;
+  return static_cast<u32>((__uint128_t{a} + (subtracts ? ~b : b) + carry) >> (8 * sizeof(T)));
 }
 
 /// The dot product of `count` parts of `a` with as many bytes of `b`, plus `c`.
@@ -115,7 +116,8 @@ void set_sum(Decoder& decoder, ptx::Type type, Value a, Value b) {
   const bool reads_carry = decoder.name().ends_with('c'), writes_carry = decoder.take("cc");
   Value result;
   if (reads_carry || writes_carry) {
-    const Value flag = decoder.function().carry_flag(), carry = reads_carry ? flag : decoder.constant(0, Width::word);
+    const Value flag = decoder.function().carry_flag();
+    const Value carry = reads_carry ? flag : decoder.constant(subtracts ? 1 : 0, Width::word);
     result =
         decoder.apply(by_width(type, []<class T>(T) { return per_lane<with_carry<T, subtracts>>; }), {a, b, carry});
     if (writes_carry) {

@@ -194,10 +194,18 @@ void decode_isspacep(Decoder& decoder) {
   decoder.set_result(result, types::pred);
 }
 
-/// For hints, and for fences: a block's threads take turns, and blocks see each other's effects in order.
-void decode_nothing(Decoder& decoder) {
+void decode_hint(Decoder& decoder) {
   decoder.ignore_starting_with("");
   decoder.set_cost(costs::store);
+}
+
+/// A block's threads take turns, and blocks see each other's effects in order, so a fence has nothing to do. But it
+/// lets a loop wait on a plain load.
+void decode_fence(Decoder& decoder) {
+  decoder.ignore_starting_with("");
+  Cost cost = costs::store;
+  cost.polls = true;
+  decoder.set_cost(cost);
 }
 
 constexpr InstructionKind rows[] = {
@@ -206,10 +214,10 @@ constexpr InstructionKind rows[] = {
     {"st", decode_st},
     {"cvta", decode_cvta},
     {"isspacep", decode_isspacep},
-    {"membar", decode_nothing},
-    {"fence", decode_nothing},
-    {"prefetch", decode_nothing},
-    {"prefetchu", decode_nothing},
+    {"membar", decode_fence},
+    {"fence", decode_fence},
+    {"prefetch", decode_hint},
+    {"prefetchu", decode_hint},
 };
 
 }  // namespace

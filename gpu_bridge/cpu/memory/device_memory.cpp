@@ -10,6 +10,8 @@ namespace {
 constexpr std::uint64_t heap_alignment = 16;
 /// An address further than this from a mapping is not taken to have been meant for it.
 constexpr Bytes near = 1_GiB;
+/// Further below the device window than this lies the host's memory, its stack first.
+constexpr Bytes window_margin = 16_MiB;
 
 std::string name_of(const Mapping& mapping) {
   const std::string size = to_text(Bytes{mapping.memory.size()});
@@ -84,7 +86,9 @@ std::string DeviceMemory::describe_stray(DeviceAddress address) const {
 
   const Bytes past = {below != nullptr ? address - below->end() : UINT64_MAX};
   const Bytes before = {next != mappings_.end() ? next->first - address : UINT64_MAX};
-  if (std::min(past, before) > near) return "outside device memory, as a host pointer would be";
+  if (std::min(past, before) > near || address < device_window_start - window_margin.count) {
+    return "outside device memory, as a host pointer would be";
+  }
   if (before < past) return fmt::format("{} before {}", to_text(before), name_of(next->second));
   return fmt::format("{} past {}", past.count == 0 ? "just" : to_text(past), name_of(*below));
 }

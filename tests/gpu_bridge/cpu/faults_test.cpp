@@ -49,6 +49,7 @@ TEST(Faults, SayWhereAStrayAddressIs) {
   expect_illegal("st.u8 [%out-1], 0;", "thread 0 wrote 1 byte at 0x3fffffffff, 1 B before a 4 MiB allocation");
   expect_illegal("red.add.u32 [8], 1;", "atomically updated 4 bytes at 0x8, a null pointer");
   expect_illegal("ld.u32 %r0, [0x400000];", "as a host pointer would be");
+  expect_illegal("ld.u32 %r0, [%out-0x10000000];", "as a host pointer would be");
   expect_illegal("ld.global.u64 %d0, [odd+8];", "across the end of the 12 B of odd");
   expect_illegal("cvta.const.u64 %d0, fixed; st.u32 [%d0], 1;", "in fixed, which is constant");
   expect_illegal(".shared .u32 s[8]; mad.lo.u32 %r0, %t, 4, s; st.shared.u32 [%r0], 1;",

@@ -213,5 +213,17 @@ TEST(Grids, LeaveNothingOfOneBlockToTheNext) {
   EXPECT_EQ(device.words(64), Words(64, 0));
 }
 
+TEST(Blocks, LetAWarpWaitInALoopWithAFence) {
+  TestDevice device;
+  device.run(R"(
+      setp.lt.u32 %p0, %t, 32; @%p0 bra wait;
+      st.u32 [%out+256], 7; ret;
+    wait:
+      membar.gl; ld.u32 %r0, [%out+256]; setp.eq.u32 %p1, %r0, 0; @%p1 bra wait;
+      st.u32 [%mine], %r0;)",
+             {}, {64});
+  EXPECT_EQ(device.words(32), Words(32, 7));
+}
+
 }  // namespace
 }  // namespace gpuvp::tests
