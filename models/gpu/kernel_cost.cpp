@@ -19,6 +19,11 @@ struct NameRule {
 
 // The first rule that matches decides.
 constexpr NameRule name_rules[] = {
+    // torch.compile names a kernel after its form: pointwise, template, or one of two reductions.
+    {"triton_poi", KernelClass::streaming},
+    {"triton_tem", KernelClass::matrix_product},
+    {"triton_red", KernelClass::reduction},
+    {"triton_per", KernelClass::reduction},
     // On 16-bit numbers, these functions cost more than moving the data does.
     {"vectorized_elementwise_kernel<8", KernelClass::elementwise, "gelu"},
     {"vectorized_elementwise_kernel<8", KernelClass::elementwise, "silu"},
@@ -45,6 +50,12 @@ constexpr NameRule name_rules[] = {
     {"matmul", KernelClass::matrix_product},
     {"convolve", KernelClass::matrix_product},
     {"winograd", KernelClass::matrix_product},
+    {"scudnn", KernelClass::matrix_product},
+    {"grad_engine", KernelClass::matrix_product},
+    {"wgrad_alg", KernelClass::matrix_product},
+    // cuDNN's batch norms in training.
+    {"bn_fw_tr", KernelClass::reduction},
+    {"bn_bw", KernelClass::reduction},
     {"norm", KernelClass::reduction},
     {"softmax", KernelClass::reduction},
     {"pool", KernelClass::reduction},

@@ -28,6 +28,8 @@ TEST(KernelClasses, ComeFromNames) {
   EXPECT_EQ(classify_kernel("void at::native::unrolled_elementwise_kernel<Copy>"), KernelClass::elementwise);
   EXPECT_EQ(classify_kernel("cunn_SoftMaxForward<4, float>"), KernelClass::reduction);
   EXPECT_EQ(classify_kernel("nvjet_sm90_hsh_64x8_64x16_2x1_v_bz_TNT"), KernelClass::streaming);
+  EXPECT_EQ(classify_kernel("volta_scudnn_128x64_stridedB_interior_nn_v1"), KernelClass::matrix_product);
+  EXPECT_EQ(classify_kernel("triton_poi_fused_add_native_layer_norm_3"), KernelClass::streaming);
   EXPECT_EQ(classify_kernel("_Z4blurPfS_"), KernelClass::other);
 }
 
