@@ -51,4 +51,22 @@ std::vector<std::string> Json::keys(const std::string& pointer) const {
   return names;
 }
 
+std::vector<std::string> Json::leaves() const {
+  std::vector<std::string> found;
+  std::vector<std::string> open{""};
+  while (!open.empty()) {
+    const std::string pointer = open.back();
+    open.pop_back();
+    const rapidjson::Value& value = *rapidjson::Pointer(pointer.c_str()).Get(document_->root);
+    if (value.IsObject()) {
+      for (const std::string& key : keys(pointer)) open.push_back(pointer + "/" + key);
+    } else if (value.IsArray()) {
+      for (std::size_t index = 0; index < value.Size(); ++index) open.push_back(pointer + "/" + std::to_string(index));
+    } else {
+      found.push_back(pointer);
+    }
+  }
+  return found;
+}
+
 }  // namespace gpuvp::tests

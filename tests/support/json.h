@@ -19,6 +19,9 @@ class Json {
   /// Of an object, in order.
   std::vector<std::string> keys(const std::string& pointer) const;
 
+  /// Of every number and text in the document.
+  std::vector<std::string> leaves() const;
+
  private:
   struct Document;
   std::shared_ptr<const Document> document_;
