@@ -2,13 +2,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "apps/gpuvp/commands.h"
 #include "apps/gpuvp/stop_request.h"
 #include "base/choices.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lower_case.h"
 #include "platform/machine/simulate.h"
 #include "platform/results/results_folder.h"
 #include "platform/results/summary.h"
@@ -24,8 +24,7 @@ constexpr std::string_view summary_file = "summary.json";
 constexpr std::string_view clear_line = "\r\x1b[K";
 
 bool is_scenario(const std::filesystem::path& file) {
-  std::string extension = file.extension();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string extension = lower_case(file.extension());
   return extension == ".yaml" || extension == ".yml";
 }
 

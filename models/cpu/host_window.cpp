@@ -23,14 +23,13 @@ HostWindow::~HostWindow() {
   if (start_ != nullptr) ::munmap(start_, reserved_size);
 }
 
-bool HostWindow::show(const Region& region, std::byte* dmi_pointer) {
-  if (start_ == nullptr || region.end() > window_size || !region.permissions.read) return false;
+void HostWindow::show(const Region& region, std::byte* dmi_pointer) {
+  if (start_ == nullptr || region.end() > window_size || !region.permissions.read) return;
   // With an old size of zero, mremap makes a second mapping of the same pages.
   void* mirror = ::mremap(dmi_pointer, 0, region.size, MREMAP_MAYMOVE | MREMAP_FIXED, start_ + region.start);
-  if (mirror != MAP_FAILED && (region.permissions.write || ::mprotect(mirror, region.size, PROT_READ) == 0))
-    return true;
-  hide(region.start, region.size);
-  return false;
+  const bool shown =
+      mirror != MAP_FAILED && (region.permissions.write || ::mprotect(mirror, region.size, PROT_READ) == 0);
+  if (!shown) hide(region.start, region.size);
 }
 
 void HostWindow::hide(std::uint64_t address, std::uint64_t size) {

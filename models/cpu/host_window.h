@@ -21,7 +21,7 @@ class HostWindow {
   /// Null if the host had no room for the window.
   std::byte* start() const { return start_; }
   /// Mirrors `region`, whose bytes are at `dmi_pointer`. Only a shared mapping of the host's can be mirrored.
-  bool show(const Region& region, std::byte* dmi_pointer);
+  void show(const Region& region, std::byte* dmi_pointer);
   void hide(std::uint64_t address, std::uint64_t size);
 
  private:

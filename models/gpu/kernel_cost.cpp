@@ -1,8 +1,9 @@
 #include "models/gpu/kernel_cost.h"
 
 #include <algorithm>
-#include <cctype>
 #include <string>
+
+#include "base/lower_case.h"
 
 namespace gpuvp::models {
 namespace {
@@ -78,8 +79,7 @@ std::uint32_t resident_blocks(const GpuDescription& gpu, const KernelShape& shap
 }
 
 KernelClass classify_kernel(std::string_view name) {
-  std::string lower(name);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string lower = lower_case(std::string(name));
   const auto has = [&](std::string_view part) { return lower.find(part) != std::string::npos; };
   for (const NameRule& rule : name_rules) {
     if (has(rule.part) && has(rule.also)) return rule.kind;

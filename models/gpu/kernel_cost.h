@@ -19,6 +19,11 @@ struct KernelShape {
 
 enum class CostSource : std::uint8_t { measured, recorded, estimated };
 
+constexpr std::string_view source_name(CostSource source) {
+  constexpr std::string_view names[] = {"measured", "recorded", "estimated"};
+  return names[static_cast<std::size_t>(source)];
+}
+
 /// Stands in for a kernel's memory traffic where that is unknown, as it is in traces.
 enum class KernelClass : std::uint8_t {
   other,

@@ -23,9 +23,8 @@ inline constexpr std::array<std::string_view, 4> wait_cause_names{"turn", "conte
 /// While it is open, a context is in exactly one state: open = running + copying + waiting + launching + idle.
 struct ContextStatistics {
   std::string tenant;
-  std::uint64_t kernels = 0;                         ///< completed
-  std::array<std::uint64_t, 3> kernels_by_source{};  ///< by CostSource
-  Time kernel_time_alone{};                          ///< the sum of their costs
+  std::uint64_t kernels = 0;  ///< completed
+  Time kernel_time_alone{};   ///< the sum of their costs
   std::uint64_t copies = 0;
   Bytes copied;
 

@@ -24,8 +24,8 @@ SERIALIZE(Bytes, count)
 }
 
 namespace gpuvp::models {
-SERIALIZE(ContextStatistics, tenant, kernels, kernels_by_source, kernel_time_alone, copies, copied, open, running,
-          copying, waiting, launching, idle, waiting_by_cause, waiting_behind)
+SERIALIZE(ContextStatistics, tenant, kernels, kernel_time_alone, copies, copied, open, running, copying, waiting,
+          launching, idle, waiting_by_cause, waiting_behind)
 SERIALIZE(GpuStatistics, elapsed, busy, switching, idle, switches, utilization, sm_occupancy, fairness, contexts)
 }  // namespace gpuvp::models
 

@@ -7,7 +7,6 @@ namespace gpuvp::platform {
 namespace {
 
 constexpr int format_version = 1;
-constexpr std::array<std::string_view, 3> cost_source_names{"measured", "recorded", "estimated"};
 
 void write_times(JsonWriter& json, std::string_view key, const auto& named_times) {
   json.key(key).begin_object();
@@ -56,7 +55,7 @@ void write_kernels(JsonWriter& json, const TenantResult& tenant) {
   for (const KernelResult& kernel : tenant.kernels) {
     json.begin_object().field("name", kernel.name).field("launches", kernel.launches);
     json.field("seconds", to_seconds(kernel.time_alone));
-    json.field("source", cost_source_names[static_cast<std::size_t>(kernel.source)]).end_object();
+    json.field("source", models::source_name(kernel.source)).end_object();
   }
   json.end_array();
 }

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cstdlib>
 
 #include "base/choices.h"
+#include "base/lower_case.h"
 
 namespace gpuvp::platform {
 namespace {
@@ -98,11 +98,7 @@ const std::string& Setting::text() const {
   return node_->text;
 }
 
-std::string Setting::lower_case_text() const {
-  std::string lower = text();
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
+std::string Setting::lower_case_text() const { return lower_case(text()); }
 
 std::string_view Setting::choice(std::string_view what, std::span<const std::string_view> choices) const {
   const auto found = std::ranges::find(choices, lower_case_text());

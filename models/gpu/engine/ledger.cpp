@@ -7,8 +7,6 @@
 namespace gpuvp::models {
 namespace {
 
-constexpr std::string_view cost_source_names[] = {"measured", "recorded", "estimated"};
-
 double jain_index(const std::vector<ContextStatistics>& contexts) {
   double sum = 0;
   double sum_of_squares = 0;
@@ -98,7 +96,6 @@ void Ledger::count_completed(const Job& job) {
   ContextStatistics& totals = accounts_[static_cast<std::size_t>(job.context->id)].totals;
   if (std::holds_alternative<KernelOperation>(job.operation)) {
     ++totals.kernels;
-    ++totals.kernels_by_source[static_cast<std::size_t>(job.cost.source)];
     totals.kernel_time_alone += job.cost.duration;
   } else if (const auto* copy = std::get_if<CopyOperation>(&job.operation)) {
     ++totals.copies;
@@ -119,7 +116,7 @@ void Ledger::report(const Job& job, Time now) {
   events_.span(*track, job.cost.name, job.started, now,
                {{"blocks", static_cast<std::int64_t>(job.cost.shape.blocks)},
                 {"alone_ns", std::chrono::duration_cast<std::chrono::nanoseconds>(job.cost.duration).count()},
-                {"time", cost_source_names[static_cast<std::size_t>(job.cost.source)]}});
+                {"time", source_name(job.cost.source)}});
 }
 
 GpuStatistics Ledger::statistics(Time now) const {
