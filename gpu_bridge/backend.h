@@ -72,6 +72,15 @@ struct Watchdog {
   std::uint64_t instructions_per_block = UINT64_MAX;  ///< warp instructions, on the `cpu` back end
 };
 
+/// What `--check` asks for. Only the `cpu` back end can do it; another throws a RequestError.
+struct Checks {
+  bool races = false;          ///< in shared memory
+  bool uninitialized = false;  ///< reads of memory that no transfer and no kernel has written
+
+  bool operator==(const Checks&) const = default;
+  constexpr bool any() const { return races || uninitialized; }
+};
+
 struct Launch {
   ModuleId module{};
   std::uint32_t kernel = 0;  ///< index into ModuleInfo::kernels
@@ -79,6 +88,9 @@ struct Launch {
   Bytes dynamic_shared;
   std::vector<std::byte> arguments;  ///< laid out as KernelInfo::parameters says
   Watchdog watchdog;
+  /// All blocks are resident at once, so they may wait for each other. The caller checks that they fit its GPU.
+  bool cooperative = false;
+  Checks checks;
 };
 
 /// A kernel's time alone on a real card, as a profiler would report it: no launch or event overhead.
@@ -88,7 +100,16 @@ struct MeasuredTime {
 };
 
 struct KernelFault {
-  enum class Kind : std::uint8_t { illegal_address, misaligned_address, trap, assertion, watchdog, unsupported, other };
+  enum class Kind : std::uint8_t {
+    illegal_address,
+    misaligned_address,
+    trap,
+    assertion,
+    watchdog,
+    unsupported,
+    failed_check,  ///< one of Checks
+    other,
+  };
 
   Kind kind = Kind::other;
   /// What follows "kernel NAME<<<...>>>, " in the message: `block (31,0), thread (15,3) read 4 bytes at ...`.

@@ -28,6 +28,7 @@ abi::Fault fault_of(bridge::KernelFault::Kind kind) {
       return abi::Fault::watchdog;
     case Kind::unsupported:
       return abi::Fault::unsupported;
+    case Kind::failed_check:
     case Kind::other:
       break;
   }
@@ -112,7 +113,9 @@ BackendExecutor::Running BackendExecutor::execute(const Kernel& kernel, const Ke
                                to_bridge(command.block),
                                Bytes{command.dynamic_shared},
                                {launch.arguments.begin(), launch.arguments.end()},
-                               options_.watchdog});
+                               options_.watchdog,
+                               false,
+                               options_.checks});
   } catch (const bridge::RequestError& error) {
     throw fault(abi::Fault::launch_failure, error.what());
   }
@@ -184,6 +187,10 @@ abi::Status BackendExecutor::map(const abi::Map& command, HostMemory& host) {
   if (is_variable && command.host == 0) return abi::Status::invalid;
   try {
     if (!is_variable) backend().map(command.range.address, {command.range.size});
+    // Only changed pages go up, so zeros that the host stores would otherwise pass for never written.
+    if (!is_variable && command.host != 0 && options_.checks.uninitialized) {
+      backend().fill(command.range.address, std::byte{0}, {command.range.size});
+    }
   } catch (const bridge::RequestError&) {
     return abi::Status::out_of_memory;
   }

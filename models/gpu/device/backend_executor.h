@@ -40,6 +40,7 @@ class BackendExecutor : public Executor {
     /// Called at the first need, so that a process that uses no GPU starts no worker.
     std::function<std::unique_ptr<bridge::Backend>()> open_session;
     bridge::Watchdog watchdog;
+    bridge::Checks checks;
     /// If set, sees each kernel's cost before the GPU does, and may change all of it but the name.
     std::function<void(const KernelKey&, KernelCost&)> review_cost;
   };
