@@ -129,6 +129,12 @@ class RequestError : public Error {
   using Error::Error;
 };
 
+/// A replayed program has asked for something else than was recorded.
+class Divergence : public Error {
+ public:
+  using Error::Error;
+};
+
 /// One simulated process's session with whatever computes its kernels. It knows what a kernel does and what that
 /// costs alone, and nothing of simulated time. Calls take effect in order, and it never calls back.
 ///
@@ -153,6 +159,16 @@ class Backend {
   virtual ModuleInfo load(const ModuleImage& image, DeviceAddress variables_at) = 0;
   /// Runs the kernel, whole.
   virtual LaunchResult launch(const Launch& launch) = 0;
+
+  // Only recording and replay need these. Streams interleave differently under another policy, but each keeps its
+  // order.
+
+  /// The calls between these two make up one copy, fill or launch of the stream with that label.
+  virtual void begin_operation(std::uint64_t /*stream*/) {}
+  virtual void end_operation() {}
+  /// The host uses this mapping or variable too. As part of each launch, what the host has changed in it is written
+  /// before, and all of it is read after.
+  virtual void share_with_host(DeviceAddress /*address*/, Bytes /*size*/) {}
 };
 
 }  // namespace gpuvp::bridge

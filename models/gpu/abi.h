@@ -44,7 +44,7 @@ enum class Fault : std::uint8_t {
   launch_failure,
   bad_command,
   backend_lost,
-  module_refused,
+  backend_refused,
 };
 inline constexpr std::uint64_t failed_progress = UINT64_MAX;
 

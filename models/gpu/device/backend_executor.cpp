@@ -57,17 +57,32 @@ KernelShape checked_shape(const bridge::KernelInfo& info, const KernelLaunch& la
   return shape;
 }
 
+}  // namespace
+
+template <class Work>
+void BackendExecutor::as_operation(std::uint64_t stream_label, Work work) {
+  try {
+    backend().begin_operation(stream_label);
+    work();
+    backend_->end_operation();
+  } catch (const bridge::Divergence& divergence) {
+    throw ContextFault(abi::Fault::backend_refused, divergence.what());
+  }
+}
+
 /// A back end may refuse an address, or find only now that the real card has no memory left.
 template <class Transfer>
-void for_each_row(std::uint64_t width, std::uint64_t height, Transfer transfer) {
+void BackendExecutor::for_each_row(std::uint64_t stream_label, std::uint64_t width, std::uint64_t height,
+                                   Transfer transfer) {
+  if (width == 0 || height == 0) return;
   try {
-    for (std::uint64_t row = 0; row < height && width > 0; ++row) transfer(row);
+    as_operation(stream_label, [&] {
+      for (std::uint64_t row = 0; row < height; ++row) transfer(row);
+    });
   } catch (const bridge::RequestError& error) {
     throw ContextFault(abi::Fault::launch_failure, fmt::format("a copy or a fill failed: {}", error.what()));
   }
 }
-
-}  // namespace
 
 BackendExecutor::BackendExecutor(Options options) : options_(std::move(options)) {}
 
@@ -95,27 +110,28 @@ KernelCost BackendExecutor::start_kernel(const KernelLaunch& launch, HostMemory&
 
 BackendExecutor::Running BackendExecutor::execute(const Kernel& kernel, const KernelLaunch& launch, KernelCost& cost,
                                                   HostMemory& host) {
-  if (!mirrored_.empty()) {
-    std::vector<const MirroredMemory::Changes*> in_flight;
-    for (const auto& [key, other] : running_) in_flight.push_back(&other.changes);
-    mirrored_.upload(in_flight, backend(), host);
-  }
-
   const abi::Launch& command = launch.command;
   const auto fault = [&](abi::Fault kind, std::string_view detail) {
     return ContextFault(kind, fmt::format("{}, {}", describe_launch(kernel.name, command), detail));
   };
   bridge::LaunchResult result;
+  MirroredMemory::Changes changes;
   try {
-    result = backend().launch({kernel.module,
-                               kernel.index,
-                               to_bridge(command.grid),
-                               to_bridge(command.block),
-                               Bytes{command.dynamic_shared},
-                               {launch.arguments.begin(), launch.arguments.end()},
-                               options_.watchdog,
-                               false,
-                               options_.checks});
+    as_operation(launch.stream_label, [&] {
+      std::vector<MirroredMemory::Changes*> in_flight;
+      for (auto& [key, other] : running_) {
+        if (!other.changes.empty()) in_flight.push_back(&other.changes);
+      }
+      mirrored_.upload(in_flight, backend(), host);
+      result = backend().launch({kernel.module,
+                                 kernel.index,
+                                 to_bridge(command.grid),
+                                 to_bridge(command.block),
+                                 Bytes{command.dynamic_shared},
+                                 {launch.arguments.begin(), launch.arguments.end()},
+                                 options_.watchdog});
+      if (!result.fault) changes = mirrored_.collect(in_flight, backend());
+    });
   } catch (const bridge::RequestError& error) {
     throw fault(abi::Fault::launch_failure, error.what());
   }
@@ -131,12 +147,8 @@ BackendExecutor::Running BackendExecutor::execute(const Kernel& kernel, const Ke
     cost.dram_traffic = estimate.dram_traffic;
   }
 
-  Running running{.effects = {std::move(result.standard_output), std::move(result.standard_error)}};
-  if (result.fault) {
-    running.effects.fault = ruin_ = fault(fault_of(result.fault->kind), result.fault->detail);
-  } else if (!mirrored_.empty()) {
-    running.changes = mirrored_.collect(backend());
-  }
+  Running running{{std::move(result.standard_output), std::move(result.standard_error)}, std::move(changes)};
+  if (result.fault) running.effects.fault = ruin_ = fault(fault_of(result.fault->kind), result.fault->detail);
   return running;
 }
 
@@ -152,9 +164,10 @@ KernelEffects BackendExecutor::finish_kernel(const KernelLaunch& launch, HostMem
   return std::move(running.effects);
 }
 
-void BackendExecutor::copy(const abi::Copy& command, std::span<const std::byte> payload, HostMemory& host) {
+void BackendExecutor::copy(const abi::Copy& command, std::span<const std::byte> payload, std::uint64_t stream_label,
+                           HostMemory& host) {
   if (fault_is_on_its_way() && command.direction != abi::Direction::to_host) return;
-  for_each_row(command.width, command.height, [&](std::uint64_t row) {
+  for_each_row(stream_label, command.width, command.height, [&](std::uint64_t row) {
     const std::uint64_t to = command.to + row * command.to_pitch, from = command.from + row * command.from_pitch;
     if (!payload.empty()) return backend().write(to, payload);
     if (command.direction == abi::Direction::on_device || command.direction == abi::Direction::to_peer) {
@@ -174,9 +187,9 @@ void BackendExecutor::copy(const abi::Copy& command, std::span<const std::byte> 
   });
 }
 
-void BackendExecutor::fill(const abi::Fill& command) {
+void BackendExecutor::fill(const abi::Fill& command, std::uint64_t stream_label) {
   if (fault_is_on_its_way()) return;
-  for_each_row(command.width, command.height, [&](std::uint64_t row) {
+  for_each_row(stream_label, command.width, command.height, [&](std::uint64_t row) {
     backend().fill(command.to + row * command.pitch, static_cast<std::byte>(command.value), {command.width});
   });
 }
@@ -208,7 +221,7 @@ std::optional<abi::LoadModule::Answer> BackendExecutor::load(const bridge::Modul
   try {
     modules_.push_back(backend().load(image, variables_at));
   } catch (const bridge::RequestError& error) {
-    throw ContextFault(abi::Fault::module_refused, error.what());
+    throw ContextFault(abi::Fault::backend_refused, error.what());
   }
   abi::LoadModule::Answer answer{.module = modules_.size() - 1};
   for (const bridge::VariableInfo& variable : modules_.back().variables) {

@@ -54,8 +54,9 @@ class BackendExecutor : public Executor {
 
   KernelCost start_kernel(const KernelLaunch& launch, HostMemory& host) override;
   KernelEffects finish_kernel(const KernelLaunch& launch, HostMemory& host) override;
-  void copy(const abi::Copy& command, std::span<const std::byte> payload, HostMemory& host) override;
-  void fill(const abi::Fill& command) override;
+  void copy(const abi::Copy& command, std::span<const std::byte> payload, std::uint64_t stream_label,
+            HostMemory& host) override;
+  void fill(const abi::Fill& command, std::uint64_t stream_label) override;
   abi::Status map(const abi::Map& command, HostMemory& host) override;
   void unmap(std::uint64_t address) override;
   std::optional<abi::LoadModule::Answer> load(const bridge::ModuleImage& image, std::uint64_t variables_at) override;
@@ -79,6 +80,11 @@ class BackendExecutor : public Executor {
   };
 
   Running execute(const Kernel& kernel, const KernelLaunch& launch, KernelCost& cost, HostMemory& host);
+  /// `work` makes the calls of one operation of a stream.
+  template <class Work>
+  void as_operation(std::uint64_t stream_label, Work work);
+  template <class Transfer>
+  void for_each_row(std::uint64_t stream_label, std::uint64_t width, std::uint64_t height, Transfer transfer);
   bridge::Backend& backend();
   bool fault_is_on_its_way() const;
 

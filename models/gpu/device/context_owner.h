@@ -37,7 +37,7 @@ class ContextOwner {
   virtual void kernel_printed(std::string_view /*standard_output*/, std::string_view /*standard_error*/) {}
   /// The context has failed, and the program is about to see that. `message` is what follows `tenant "x" failed: `.
   virtual void context_faulted(abi::Fault /*kind*/, std::string_view /*message*/) {}
-  /// The back end is lost (`Fault::backend_lost`) or has refused a module (`Fault::module_refused`). The context has
+  /// The back end is lost (`Fault::backend_lost`) or refuses the program (`Fault::backend_refused`). The context has
   /// failed, and the tenant should be ended, since nothing that it does can help.
   virtual void backend_failed(abi::Fault /*kind*/, std::string_view /*message*/) {}
 };

@@ -71,8 +71,9 @@ class Executor {
   virtual KernelEffects finish_kernel(const KernelLaunch& /*launch*/, HostMemory& /*host*/) { return {}; }
 
   // Each is called when the operation completes.
-  virtual void copy(const abi::Copy& /*command*/, std::span<const std::byte> /*payload*/, HostMemory& /*host*/) {}
-  virtual void fill(const abi::Fill& /*command*/) {}
+  virtual void copy(const abi::Copy& /*command*/, std::span<const std::byte> /*payload*/,
+                    std::uint64_t /*stream_label*/, HostMemory& /*host*/) {}
+  virtual void fill(const abi::Fill& /*command*/, std::uint64_t /*stream_label*/) {}
 
   virtual abi::Status map(const abi::Map& /*command*/, HostMemory& /*host*/) { return abi::Status::done; }
   virtual void unmap(std::uint64_t /*address*/) {}

@@ -122,7 +122,7 @@ void FrontEnd::report_faults() {
     const std::optional<ContextFault> fault = contexts_[number] ? contexts_[number]->take_new_fault() : std::nullopt;
     if (!fault) continue;
     ContextOwner& owner = contexts_[number]->owner();
-    if (fault->kind() == abi::Fault::backend_lost || fault->kind() == abi::Fault::module_refused) {
+    if (fault->kind() == abi::Fault::backend_lost || fault->kind() == abi::Fault::backend_refused) {
       owner.backend_failed(fault->kind(), fault->what());
     } else {
       owner.context_faulted(fault->kind(), fault->what());

@@ -14,6 +14,22 @@ void overlay(const MirroredMemory::Change& change, std::span<std::byte> bytes) {
   }
 }
 
+/// Kernels execute in one order and may complete in another, and the one that completes last must not undo the other.
+void supersede(MirroredMemory::Change& earlier, const MirroredMemory::Change& later) {
+  for (std::size_t at = 0; at < std::min(earlier.after.size(), later.after.size()); ++at) {
+    if (later.after[at] != later.before[at] && earlier.after[at] != earlier.before[at])
+      earlier.after[at] = later.after[at];
+  }
+}
+
+std::multimap<std::uint64_t, MirroredMemory::Change*> by_host_address(std::span<MirroredMemory::Changes* const> lists) {
+  std::multimap<std::uint64_t, MirroredMemory::Change*> all;
+  for (MirroredMemory::Changes* changes : lists) {
+    for (MirroredMemory::Change& change : *changes) all.emplace(change.host, &change);
+  }
+  return all;
+}
+
 }  // namespace
 
 bool MirroredMemory::Piece::holds(std::span<const std::byte> bytes) const {
@@ -22,6 +38,7 @@ bool MirroredMemory::Piece::holds(std::span<const std::byte> bytes) const {
 }
 
 void MirroredMemory::add(const abi::Map& mapping, bool initialised, bridge::Backend& backend, HostMemory& host) {
+  backend.share_with_host(mapping.range.address, {mapping.range.size});
   std::vector<Piece> pieces;
   for (std::uint64_t offset = 0; offset < mapping.range.size; offset += piece_size.count) {
     Piece& piece = pieces.emplace_back(Piece{mapping.range.address + offset, mapping.host + offset,
@@ -36,12 +53,8 @@ void MirroredMemory::add(const abi::Map& mapping, bool initialised, bridge::Back
 
 void MirroredMemory::remove(std::uint64_t address) { ranges_.erase(address); }
 
-void MirroredMemory::upload(std::span<const Changes* const> in_flight, bridge::Backend& backend, HostMemory& host) {
-  std::multimap<std::uint64_t, const Change*> coming_back;
-  for (const Changes* changes : in_flight) {
-    for (const Change& change : *changes) coming_back.emplace(change.host, &change);
-  }
-
+void MirroredMemory::upload(std::span<Changes* const> in_flight, bridge::Backend& backend, HostMemory& host) {
+  const auto coming_back = by_host_address(in_flight);
   std::vector<std::byte> bytes;
   for (auto& [address, pieces] : ranges_) {
     for (Piece& piece : pieces) {
@@ -55,7 +68,8 @@ void MirroredMemory::upload(std::span<const Changes* const> in_flight, bridge::B
   }
 }
 
-MirroredMemory::Changes MirroredMemory::collect(bridge::Backend& backend) {
+MirroredMemory::Changes MirroredMemory::collect(std::span<Changes* const> in_flight, bridge::Backend& backend) {
+  const auto coming_back = by_host_address(in_flight);
   Changes changes;
   std::vector<std::byte> bytes;
   for (auto& [address, pieces] : ranges_) {
@@ -66,6 +80,8 @@ MirroredMemory::Changes MirroredMemory::collect(bridge::Backend& backend) {
       piece.held.resize(piece.size);
       changes.push_back({piece.host, std::move(piece.held), bytes});
       piece.held = bytes;
+      for (auto [at, end] = coming_back.equal_range(piece.host); at != end; ++at)
+        supersede(*at->second, changes.back());
     }
   }
   return changes;

@@ -28,11 +28,10 @@ class MirroredMemory {
   void remove(std::uint64_t address);
 
   /// `in_flight` is what the kernels that have executed but not completed will bring back.
-  void upload(std::span<const Changes* const> in_flight, bridge::Backend& backend, HostMemory& host);
-  Changes collect(bridge::Backend& backend);
+  void upload(std::span<Changes* const> in_flight, bridge::Backend& backend, HostMemory& host);
+  /// Where the kernel has changed a byte that one in flight changed too, both bring back the later value.
+  Changes collect(std::span<Changes* const> in_flight, bridge::Backend& backend);
   static void merge(const Changes& changes, HostMemory& host);
-
-  bool empty() const { return ranges_.empty(); }
 
  private:
   struct Piece {

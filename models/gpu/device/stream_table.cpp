@@ -93,9 +93,9 @@ bool StreamTable::complete(StreamId id) {
     }
     if (effects.fault) throw ContextFault(*effects.fault);
   } else if (const auto* copy = std::get_if<abi::Copy>(&command)) {
-    executor_.copy(*copy, payload, host_);
+    executor_.copy(*copy, payload, its.label, host_);
   } else if (const auto* fill = std::get_if<abi::Fill>(&command)) {
-    executor_.fill(*fill);
+    executor_.fill(*fill, its.label);
   } else if (const auto* record = std::get_if<abi::Record>(&command); record != nullptr && record->timestamp != 0) {
     // A record takes as long to reach an idle GPU as a kernel does, so a pair of them does not time that latency.
     const Time time = std::max(engine_.now(), arrival + engine_.description().launch_latency);

@@ -19,7 +19,7 @@ cudaError_t error_for(abi::Fault fault) {
       return cudaErrorLaunchTimeout;
     case abi::Fault::unsupported:
       return cudaErrorNotSupported;
-    case abi::Fault::module_refused:
+    case abi::Fault::backend_refused:
       return cudaErrorNoKernelImageForDevice;
     case abi::Fault::trap:
     case abi::Fault::launch_failure:
