@@ -1,26 +1,14 @@
 #include "base/json_writer.h"
 
 #include <fmt/core.h>
-#include <rapidjson/prettywriter.h>
 
 #include <cmath>
-#include <optional>
 #include <utility>
 
 #include "base/utf8.h"
 
 namespace gpuvp {
 namespace {
-
-/// A RapidJSON output stream.
-struct Output {
-  using Ch = char;
-
-  void Put(char letter) { text += letter; }  // NOLINT(readability-identifier-naming)
-  void Flush() {}                            // NOLINT(readability-identifier-naming)
-
-  std::string text;
-};
 
 /// Whether the text stands for itself between quotes. It has no early exit, so that it is vectorised.
 bool needs_no_escapes(std::string_view text) {
@@ -30,68 +18,104 @@ bool needs_no_escapes(std::string_view text) {
   return special == 0;
 }
 
+void append_escaped(std::string& json, char letter) {
+  constexpr std::string_view special = "\"\\\b\f\n\r\t", escapes = "\"\\bfnrt";
+  if (const std::size_t found = special.find(letter); found != std::string_view::npos) {
+    json += {'\\', escapes[found]};
+  } else if (static_cast<unsigned char>(letter) < ' ') {
+    json += fmt::format("\\u{:04X}", static_cast<int>(letter));
+  } else {
+    json += letter;
+  }
+}
+
 }  // namespace
 
 void append_json_string(std::string& json, std::string_view text) {
+  json += '"';
   if (needs_no_escapes(text)) {
-    json.append(1, '"').append(text).append(1, '"');
-    return;
+    json += text;
+  } else {
+    for (const char letter : valid_utf8(text)) append_escaped(json, letter);
   }
-  json += JsonWriter(JsonWriter::Layout::compact).value(text).take();
-  json.pop_back();  // the document's newline
+  json += '"';
 }
 
 struct JsonWriter::State {
-  /// RapidJSON's two writers have the same functions, but none is virtual.
-  template <class Action>
-  void write(Action action) {
-    pretty ? action(*pretty) : action(compact);
-    if (pretty ? pretty->IsComplete() : compact.IsComplete()) output.Put('\n');
+  enum class Place : std::uint8_t { first, later, after_key };
+
+  void break_line() {
+    if (layout == Layout::pretty) text.append(1, '\n').append(2 * depth, ' ');
+  }
+  /// Writes what comes before a key or a value.
+  void separate() {
+    if (place == Place::later) text += ',';
+    if (place != Place::after_key && depth > 0) break_line();
+  }
+  void end_value() {
+    place = Place::later;
+    if (depth == 0) text += '\n';
+  }
+  void open(char bracket) {
+    separate();
+    text += bracket;
+    ++depth;
+    place = Place::first;
+  }
+  void close(char bracket) {
+    --depth;
+    if (place != Place::first) break_line();
+    text += bracket;
+    end_value();
   }
 
-  Output output;
-  rapidjson::Writer<Output> compact{output};
-  std::optional<rapidjson::PrettyWriter<Output>> pretty;
+  Layout layout;
+  std::string text;
+  std::size_t depth = 0;
+  Place place = Place::first;
 };
 
-JsonWriter::JsonWriter(Layout layout) : state_(std::make_unique<State>()) {
-  if (layout == Layout::pretty) state_->pretty.emplace(state_->output).SetIndent(' ', 2);
-}
+JsonWriter::JsonWriter(Layout layout) : state_(std::make_unique<State>(State{layout})) {}
 
 JsonWriter::~JsonWriter() = default;
 
 JsonWriter& JsonWriter::begin_object() {
-  state_->write([](auto& writer) { writer.StartObject(); });
+  state_->open('{');
   return *this;
 }
 
 JsonWriter& JsonWriter::end_object() {
-  state_->write([](auto& writer) { writer.EndObject(); });
+  state_->close('}');
   return *this;
 }
 
 JsonWriter& JsonWriter::begin_array() {
-  state_->write([](auto& writer) { writer.StartArray(); });
+  state_->open('[');
   return *this;
 }
 
 JsonWriter& JsonWriter::end_array() {
-  state_->write([](auto& writer) { writer.EndArray(); });
+  state_->close(']');
   return *this;
 }
 
-// RapidJSON knows from the position whether a string is a key.
-JsonWriter& JsonWriter::key(std::string_view name) { return value(name); }
+JsonWriter& JsonWriter::key(std::string_view name) {
+  state_->separate();
+  append_json_string(state_->text, name);
+  state_->text += state_->layout == Layout::pretty ? ": " : ":";
+  state_->place = State::Place::after_key;
+  return *this;
+}
 
 JsonWriter& JsonWriter::null() { return literal("null"); }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
-  const std::string valid = valid_utf8(text);
-  state_->write([&](auto& writer) { writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size())); });
+  state_->separate();
+  append_json_string(state_->text, text);
+  state_->end_value();
   return *this;
 }
 
-// RapidJSON's own digits are not always the fewest.
 JsonWriter& JsonWriter::value(double number) {
   if (!std::isfinite(number)) return null();
   std::string text = fmt::format("{}", number);
@@ -100,15 +124,14 @@ JsonWriter& JsonWriter::value(double number) {
 }
 
 JsonWriter& JsonWriter::literal(std::string_view text) {
-  state_->write([&](auto& writer) {
-    writer.RawValue("", 0, rapidjson::kNumberType);  // the separator: RapidJSON would copy the text letter by letter
-    state_->output.text.append(text);
-  });
+  state_->separate();
+  state_->text += text;
+  state_->end_value();
   return *this;
 }
 
-std::size_t JsonWriter::pending_bytes() const { return state_->output.text.size(); }
+std::size_t JsonWriter::pending_bytes() const { return state_->text.size(); }
 
-std::string JsonWriter::take() { return std::exchange(state_->output.text, {}); }
+std::string JsonWriter::take() { return std::exchange(state_->text, {}); }
 
 }  // namespace gpuvp

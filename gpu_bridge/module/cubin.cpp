@@ -1,9 +1,8 @@
 #include "gpu_bridge/module/cubin.h"
 
-#include <gelf.h>
+#include <elf.h>
 
 #include <map>
-#include <memory>
 #include <span>
 
 #include "gpu_bridge/module/bounded_bytes.h"
@@ -49,32 +48,36 @@ class CubinReader {
   void add_variable(std::string_view name, const Elf64_Sym& symbol, Cubin& cubin);
 
   BoundedBytes image_;
-  std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
   std::vector<Section> sections_;
   std::map<std::string_view, std::size_t> section_numbers_;
   std::uint64_t initial_bytes_ = 0;
 };
 
 CubinReader::CubinReader(std::string& image) : image_(image, "its machine code") {
-  elf_version(EV_CURRENT);
-  elf_.reset(elf_memory(image.data(), image.size()));
-  std::size_t count = 0, names = 0;
-  if (!elf_ || gelf_getclass(elf_.get()) != ELFCLASS64 || elf_getshdrnum(elf_.get(), &count) != 0 ||
-      elf_getshdrstrndx(elf_.get(), &names) != 0 || count == 0) {
+  const bool is_elf = image.size() >= sizeof(Elf64_Ehdr) && image.starts_with(ELFMAG) && image[EI_CLASS] == ELFCLASS64;
+  const auto file = is_elf ? image_.get<Elf64_Ehdr>(0) : Elf64_Ehdr{};
+  if (file.e_shoff == 0 || file.e_shoff >= image.size() || file.e_shentsize != sizeof(Elf64_Shdr)) {
     throw_damaged("its machine code is not a whole 64-bit ELF file");
   }
+  // Numbers that are too large for the file's header are in that of the first section.
+  const BoundedBytes table = image_.from(file.e_shoff);
+  const auto first = table.get<Elf64_Shdr>(0);
+  const std::uint64_t count = file.e_shnum != 0 ? file.e_shnum : first.sh_size;
+  const std::size_t names = file.e_shstrndx != SHN_XINDEX ? file.e_shstrndx : first.sh_link;
   for (std::size_t number = 0; number < count; ++number) {
-    Section& section = sections_.emplace_back();
-    if (gelf_getshdr(elf_getscn(elf_.get(), number), &section.header) == nullptr) throw_damaged("a section is missing");
-    section.name = name_at(names, section.header.sh_name);
-    section_numbers_.emplace(section.name, number);
+    sections_.push_back({.header = table.get<Elf64_Shdr>(number * sizeof(Elf64_Shdr))});
+  }
+  for (std::size_t number = 0; number < count; ++number) {
+    sections_[number].name = name_at(names, sections_[number].header.sh_name);
+    section_numbers_.emplace(sections_[number].name, number);
   }
 }
 
 std::string_view CubinReader::name_at(std::size_t string_table, std::size_t offset) const {
-  const char* name = elf_strptr(elf_.get(), string_table, offset);
-  if (name == nullptr) throw_damaged("a name in its machine code is missing");
-  return name;
+  const std::string_view names = string_table < sections_.size() ? content(sections_[string_table]).view() : "";
+  const std::size_t end = names.find('\0', offset);
+  if (end == std::string_view::npos) throw_damaged("a name in its machine code is missing");
+  return names.substr(offset, end - offset);
 }
 
 BoundedBytes CubinReader::content(const Section& section) const {

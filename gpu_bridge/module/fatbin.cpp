@@ -1,7 +1,9 @@
 #include "gpu_bridge/module/fatbin.h"
 
-#include <lz4.h>
 #include <zstd.h>
+#ifdef GPUVP_HAS_LZ4
+#include <lz4.h>
+#endif
 
 #include <algorithm>
 #include <optional>
@@ -41,6 +43,17 @@ constexpr std::uint64_t lz4_flag = 0x2000, zstd_flag = 0x8000;
 /// Far more than compilers' output ever shrinks, so that a few bytes cannot claim all memory.
 constexpr std::uint64_t largest_compression_ratio = 1 << 15;
 
+std::size_t unpack_lz4([[maybe_unused]] std::string_view packed, [[maybe_unused]] std::string& content) {
+#ifdef GPUVP_HAS_LZ4
+  return LZ4_decompress_safe(packed.data(), content.data(), static_cast<int>(packed.size()),
+                             static_cast<int>(content.size()));
+#else
+  throw RequestError(
+      "the program's device code is packed with LZ4, and gpuvp-bridge was built without that library. Build it again "
+      "with liblz4-dev installed, or the program with -no-compress");
+#endif
+}
+
 std::string decompress(const EntryHeader& header, const BoundedBytes& payload, std::uint64_t room) {
   if ((header.flags & (lz4_flag | zstd_flag)) == 0) return std::string(payload.view());
   const std::string_view packed = payload.part(0, header.compressed_size).view();
@@ -50,8 +63,7 @@ std::string decompress(const EntryHeader& header, const BoundedBytes& payload, s
   std::string content(header.unpacked_size, '\0');
   const std::size_t size = (header.flags & zstd_flag) != 0
                                ? ZSTD_decompress(content.data(), content.size(), packed.data(), packed.size())
-                               : LZ4_decompress_safe(packed.data(), content.data(), static_cast<int>(packed.size()),
-                                                     static_cast<int>(content.size()));
+                               : unpack_lz4(packed, content);
   if (size != content.size()) throw_damaged("a compressed part does not unpack");
   return content;
 }
