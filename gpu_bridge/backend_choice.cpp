@@ -10,15 +10,30 @@
 
 namespace gpuvp::bridge {
 
-BackendRequest parse_backend(std::string_view text) {
-  if (text == "auto") return BackendRequest::automatic;
-  if (text == "cpu") return BackendRequest::cpu;
-  if (text == "cuda") return BackendRequest::cuda;
-  if (text.find(':') != std::string_view::npos) {
-    throw InputError(fmt::format("\"{}\": {} is not in this release. Use auto, cpu or cuda", text,
-                                 text.starts_with("replay:") ? "replaying a recording" : "a remote GPU (HOST:PORT)"));
+namespace {
+
+std::vector<ServerAddress> parse_servers(std::string_view list) {
+  std::vector<ServerAddress> servers;
+  for (std::size_t start = 0; start <= list.size();) {
+    const std::size_t end = std::min(list.find(',', start), list.size());
+    servers.push_back(parse_server_address(list.substr(start, end - start)));
+    start = end + 1;
   }
-  constexpr std::array<std::string_view, 3> choices = {"auto", "cpu", "cuda"};
+  return servers;
+}
+
+}  // namespace
+
+BackendRequest parse_backend(std::string_view text) {
+  using enum BackendRequest::Kind;
+  if (text == "auto") return {automatic};
+  if (text == "cpu") return {cpu};
+  if (text == "cuda") return {cuda};
+  if (text.starts_with("replay:")) {
+    throw InputError(fmt::format("\"{}\": replaying a recording is not in this release. Use auto, cpu or cuda", text));
+  }
+  if (text.find_first_of(":,.") != std::string_view::npos) return {servers, parse_servers(text)};
+  constexpr std::array<std::string_view, 4> choices = {"auto", "cpu", "cuda", "HOST:PORT"};
   throw InputError(unknown_choice("back end", text, choices));
 }
 
@@ -29,17 +44,19 @@ std::string BackendChoice::description() const {
   return why_no_gpu.empty() ? "cpu" : fmt::format("cpu (no GPU: {})", why_no_gpu);
 }
 
-BackendChoice resolve_backend(BackendRequest request) {
-  if (request == BackendRequest::cpu) return {};
+BackendChoice resolve_backend(const BackendRequest& request, const std::atomic<bool>* stop) {
+  if (request.kind == BackendRequest::Kind::cpu) return {};
+  if (request.kind == BackendRequest::Kind::servers) throw InputError("a remote GPU is not in this release");
   try {
-    return {.kind = BackendChoice::Kind::cuda, .card = open_worker(worker_program(), "cuda", nullptr)->welcome().card};
+    return {.kind = BackendChoice::Kind::cuda, .card = open_worker(worker_program(), "cuda", stop)->welcome().card};
   } catch (const UnavailableError& error) {
-    if (request == BackendRequest::automatic) return {.why_no_gpu = error.what()};
+    if (request.kind == BackendRequest::Kind::automatic) return {.why_no_gpu = error.what()};
     throw UnavailableError(fmt::format("the cuda back end needs a GPU: {}. --backend cpu needs none", error.what()));
   }
 }
 
-std::unique_ptr<Backend> open_session(const BackendChoice& choice, const std::atomic<bool>* stop) {
+std::unique_ptr<Backend> open_session(const BackendChoice& choice, const std::atomic<bool>* stop,
+                                      const SessionOwner& /*owner*/) {
   if (choice.kind == BackendChoice::Kind::cpu) return make_cpu_backend({.stop = stop});
   return open_worker(worker_program(), choice.name(), stop);
 }

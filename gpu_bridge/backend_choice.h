@@ -3,15 +3,24 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gpu_bridge/backend.h"
+#include "gpu_bridge/remote/server_address.h"
 
 namespace gpuvp::bridge {
 
-/// What the user asked for with `--backend`.
-enum class BackendRequest : std::uint8_t { automatic, cpu, cuda };
+/// What the user asked for with `--backend` and `--token-file`.
+struct BackendRequest {
+  enum class Kind : std::uint8_t { automatic, cpu, cuda, servers };
+
+  Kind kind = Kind::automatic;
+  std::vector<ServerAddress> servers;
+  std::optional<std::string> token_file;  ///< without one, the default file
+};
 
 /// Throws an InputError with the cause; the caller adds the place.
 BackendRequest parse_backend(std::string_view text);
@@ -20,9 +29,14 @@ BackendRequest parse_backend(std::string_view text);
 struct BackendChoice {
   enum class Kind : std::uint8_t { cpu, cuda };
 
-  Kind kind = Kind::cpu;
+  Kind kind = Kind::cpu;   ///< what computes the kernels, here or on the servers
   std::string card;        ///< on `cuda`
   std::string why_no_gpu;  ///< where `auto` looked for a GPU and took `cpu`
+
+  std::vector<ServerAddress> servers;  ///< none for this machine
+  std::string token;
+  /// The tenants that are programs. They are dealt to the servers in this order, whenever they start.
+  std::vector<std::string> tenants;
 
   /// "cpu" or "cuda".
   std::string_view name() const;
@@ -30,12 +44,19 @@ struct BackendChoice {
   std::string description() const;
 };
 
-/// Looks for a GPU unless `cpu` was asked for, and throws an UnavailableError if `cuda` finds none.
-/// A short-lived child process does the looking, so the caller gets no thread and no CUDA state, and may fork.
-BackendChoice resolve_backend(BackendRequest request);
+/// Looks for a GPU, or greets the servers. Throws an UnavailableError if `cuda` finds no GPU or a server is no use.
+/// The caller gets no thread and no CUDA state, so it may fork.
+BackendChoice resolve_backend(const BackendRequest& request, const std::atomic<bool>* stop = nullptr);
+
+/// The simulated process that a session belongs to.
+struct SessionOwner {
+  std::string tenant;
+  std::uint32_t rank = 0;
+};
 
 /// Opens the session of one simulated process. Once `*stop` is true, a call in progress throws Interrupted.
 /// `stop` may be null, and otherwise outlives the session.
-std::unique_ptr<Backend> open_session(const BackendChoice& choice, const std::atomic<bool>* stop);
+std::unique_ptr<Backend> open_session(const BackendChoice& choice, const std::atomic<bool>* stop,
+                                      const SessionOwner& owner = {});
 
 }  // namespace gpuvp::bridge

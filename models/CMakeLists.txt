@@ -1,4 +1,7 @@
 add_subdirectory(gpu)
+if(NOT GPUVP_SIMULATOR)
+  return()
+endif()
 add_subdirectory(pcie)
 add_subdirectory(bus)
 add_subdirectory(cpu)

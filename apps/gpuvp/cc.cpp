@@ -16,7 +16,8 @@ The arguments are those of nvcc or of g++, for CUDA, C++ and C:
 
 }  // namespace
 
-int cc(const std::vector<std::string>& arguments) {
+int cc(CommandLine& line) {
+  const std::vector<std::string>& arguments = line.words();
   if (arguments.empty()) {
     fmt::print(stderr, usage);
     return exit_bad_input;

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include "apps/gpuvp/command_line.h"
 
-/// One function per subcommand. Each returns its exit code, or throws an Error for main() to report.
 namespace gpuvp::apps {
 
 enum ExitCode : int {
@@ -18,23 +15,10 @@ enum ExitCode : int {
   exit_by_signal = 128,
 };
 
-struct RunOptions {
-  std::string file;
-  std::vector<std::string> program_arguments;
-  std::vector<std::string> stray_arguments;  ///< that are no option, and came before any `--`
-  std::vector<std::string> overrides;        ///< KEY=VALUE
-  std::string backend = "auto";
-  std::string out = "gpuvp-results";
-  std::optional<std::string> timeout;
-};
-int run(const RunOptions& options);
-
-int cc(const std::vector<std::string>& arguments);
-
-struct InspectOptions {
-  std::string file;
-  bool json = false;
-};
-int inspect(const InspectOptions& options);
+// One function per subcommand, each in a file of its own and with a row in main.cpp's table. It declares its options,
+// parses them, and returns its exit code or throws an Error for main() to report.
+int run(CommandLine& line);
+int cc(CommandLine& line);
+int inspect(CommandLine& line);
 
 }  // namespace gpuvp::apps

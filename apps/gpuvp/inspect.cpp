@@ -143,9 +143,15 @@ void print_text(std::string_view file, const Trace& trace) {
 
 }  // namespace
 
-int inspect(const InspectOptions& options) {
-  const Trace trace = platform::read_trace(options.file);
-  options.json ? print_json(trace) : print_text(options.file, trace);
+int inspect(CommandLine& line) {
+  std::string file;
+  bool json = false;
+  line.argument("FILE", file, "A PyTorch profiler trace or an Nsight Systems export");
+  line.flag("--json", json, "Print JSON");
+  line.parse();
+
+  const Trace trace = platform::read_trace(file);
+  json ? print_json(trace) : print_text(file, trace);
   return exit_success;
 }
 

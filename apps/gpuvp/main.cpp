@@ -1,66 +1,75 @@
-#include <CLI/CLI.hpp>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
 #include "apps/gpuvp/commands.h"
+#include "base/choices.h"
 #include "base/error.h"
 
 namespace gpuvp::apps {
 namespace {
 
-CLI::App* add_run(CLI::App& app, RunOptions& options) {
-  CLI::App* command = app.add_subcommand("run", "Simulate a scenario, or one program");
-  command->add_option("FILE", options.file, "A scenario (.yaml), a source file (.cu, .cpp, .c) or a built program")
-      ->required();
-  command->add_option("--backend", options.backend, "What runs the kernels: auto (the default), cpu or cuda");
-  command->add_option("--set", options.overrides, "Override a scenario key")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
-  command->add_option("--out", options.out, "The results folder (default: gpuvp-results)")->type_name("DIR");
-  command->add_option("--timeout", options.timeout, "Fail the run after this much wall-clock time, such as 60s")
-      ->type_name("TIME");
-  command->allow_extras();
-  command->footer("Examples:\n  gpuvp run saxpy.cu -- 1000000\n  gpuvp run shared.yaml --set gpu.sharing=mps");
-  return command;
+using Action = int (*)(CommandLine&);
+
+struct Command {
+  std::string_view name;
+  Action action;  ///< null if this build lacks it
+  std::string_view summary;
+};
+
+consteval Action with_simulator(Action action) {
+  constexpr int has_simulator = GPUVP_SIMULATOR;
+  return has_simulator != 0 ? action : nullptr;
 }
 
-int dispatch(std::vector<std::string> arguments) {
-  // A compiler's arguments are not for CLI11 to judge.
-  if (!arguments.empty() && arguments.front() == "cc") return cc({arguments.begin() + 1, arguments.end()});
+constexpr Command commands[] = {
+    {"run", with_simulator(run), "Simulate a scenario, or one program"},
+    {"cc", with_simulator(cc), "Build a program for the simulated cores; takes nvcc's and g++'s arguments"},
+    {"inspect", with_simulator(inspect), "Show what a trace holds, and what in it cannot be used"},
+};
 
-  CLI::App app("A virtual platform for GPU servers.", "gpuvp");
-  app.set_version_flag("--version", "gpuvp " GPUVP_VERSION);
-  app.require_subcommand(1);
-
-  RunOptions run_options;
-  const CLI::App* run_command = add_run(app, run_options);
-  app.add_subcommand("cc", "Build a program for the simulated cores; takes nvcc's and g++'s arguments");
-
-  InspectOptions inspect_options;
-  CLI::App* inspect_command = app.add_subcommand("inspect", "Show what a trace holds, and what in it cannot be used");
-  inspect_command->add_option("FILE", inspect_options.file, "A PyTorch profiler trace or an Nsight Systems export")
-      ->required();
-  inspect_command->add_flag("--json", inspect_options.json, "Print JSON");
-
-  // Nor are a program's.
-  if (const auto mark = std::ranges::find(arguments, "--"); mark != arguments.end() && arguments.front() == "run") {
-    run_options.program_arguments.assign(mark + 1, arguments.end());
-    arguments.erase(mark, arguments.end());
+void print_usage(std::FILE* stream) {
+  fmt::print(stream, "A virtual platform for GPU servers.\nUsage: gpuvp COMMAND [ARGUMENTS]\n\n");
+  for (const Command& command : commands) {
+    fmt::print(stream, "  {:<11}{}\n", command.name,
+               command.action != nullptr ? command.summary : "(not in this build)");
   }
+  fmt::print(stream, "\nSee also: gpuvp COMMAND --help, gpuvp --version\n");
+}
 
-  try {
-    std::ranges::reverse(arguments);
-    app.parse(arguments);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? exit_success : exit_bad_input;
+const Command& find_command(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Command& command : commands) {
+    if (command.name == name) return command;
+    names.push_back(command.name);
   }
-  run_options.stray_arguments = run_command->remaining();
-  if (run_command->parsed()) return run(run_options);
-  return inspect_command->parsed() ? inspect(inspect_options) : exit_bad_input;
+  throw InputError(unknown_choice("command", name, names));
+}
+
+int dispatch(const std::vector<std::string>& words) {
+  if (words.empty()) {
+    print_usage(stderr);
+    return exit_bad_input;
+  }
+  if (words.front() == "--help" || words.front() == "-h") {
+    print_usage(stdout);
+    return exit_success;
+  }
+  if (words.front() == "--version") {
+    fmt::print("gpuvp {}\n", GPUVP_VERSION);
+    return exit_success;
+  }
+  const Command& command = find_command(words.front());
+  if (command.action == nullptr) {
+    throw InputError(fmt::format(
+        "\"{}\" needs the simulator, and this gpuvp was built without it, for a GPU host. Use one that was built with: "
+        "cmake --preset default",
+        command.name));
+  }
+  CommandLine line(command.name, command.summary, {words.begin() + 1, words.end()});
+  return command.action(line);
 }
 
 /// A closed one's number would go to the next file that is opened.
@@ -85,6 +94,8 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     return dispatch({argv + 1, argv + argc});
+  } catch (const HelpShown&) {
+    return exit_success;
   } catch (const gpuvp::Interrupted& error) {
     return report(error, exit_by_signal + SIGINT);
   } catch (const gpuvp::InputError& error) {

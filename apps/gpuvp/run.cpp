@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "apps/gpuvp/backend_options.h"
 #include "apps/gpuvp/commands.h"
 #include "apps/gpuvp/stop_request.h"
-#include "base/choices.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/lower_case.h"
@@ -28,19 +28,32 @@ bool is_scenario(const std::filesystem::path& file) {
   return extension == ".yaml" || extension == ".yml";
 }
 
-template <class Parse>
-auto parse_option(std::string_view name, const std::string& text, Parse parse) {
-  try {
-    return parse(text);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", name, error.what()));
-  }
+struct RunOptions {
+  std::string file;
+  std::vector<std::string> program_arguments;
+  std::optional<std::string> complaint;  ///< about a word that is no option, and came before any `--`
+  std::vector<std::string> overrides;    ///< KEY=VALUE
+  BackendOptions backend;
+  std::string out = "gpuvp-results";
+  std::optional<std::string> timeout;
+};
+
+RunOptions read_options(CommandLine& line) {
+  RunOptions options;
+  line.argument("FILE", options.file, "A scenario (.yaml), a source file (.cu, .cpp, .c) or a built program");
+  options.backend.declare(line);
+  line.option("--set KEY=VALUE", options.overrides, "Override a scenario key");
+  line.option("--out DIR", options.out, "The results folder (default: gpuvp-results)");
+  line.option("--timeout TIME", options.timeout, "Fail the run after this much wall-clock time, such as 60s");
+  line.examples({"gpuvp run saxpy.cu -- 1000000", "gpuvp run shared.yaml --set gpu.sharing=mps"});
+  options.program_arguments = line.take_words_after_dashes();
+  options.complaint = line.parse_leniently();
+  return options;
 }
 
 platform::Scenario scenario_of(const RunOptions& options) {
-  if (!options.stray_arguments.empty()) {
-    constexpr std::string_view known[] = {"--backend", "--set", "--out", "--timeout"};
-    throw InputError(unknown_choice("option", options.stray_arguments.front(), known) +
+  if (options.complaint) {
+    throw InputError(*options.complaint +
                      (is_scenario(options.file) ? "" : "\nA program's own arguments go after \"--\""));
   }
   if (!is_scenario(options.file))
@@ -118,18 +131,13 @@ void publish_and_report(const Results& results, const platform::ResultsFolder& f
 
 int run_file(const RunOptions& options) {
   const bool one_program = !is_scenario(options.file);
-  const bridge::BackendRequest request = parse_option("--backend", options.backend, bridge::parse_backend);
+  const bridge::BackendRequest request = options.backend.request();
   const auto timeout =
       options.timeout ? std::optional(parse_option("--timeout", *options.timeout, parse_time)) : std::nullopt;
   platform::RunPlan plan{.scenario = scenario_of(options), .passes_streams = one_program};
   const StopRequest stop;
   plan.programs = platform::prepare_programs(plan.scenario);
-  // Traces bring their own kernel times, and need no card.
-  plan.backend = bridge::resolve_backend(
-      plan.programs.empty() && request == bridge::BackendRequest::automatic ? bridge::BackendRequest::cpu : request);
-  if (request == bridge::BackendRequest::automatic && !plan.programs.empty()) {
-    fmt::print(stderr, "gpuvp: back end: {}\n", plan.backend.description());
-  }
+  plan.backend = choose_backend(request, plan.scenario, stop.flag());
 
   if (timeout) stop.request_after(*timeout);
   std::vector<std::string> files = platform::output_files(plan.scenario);
@@ -154,7 +162,8 @@ int run_file(const RunOptions& options) {
 
 }  // namespace
 
-int run(const RunOptions& options) {
+int run(CommandLine& line) {
+  const RunOptions options = read_options(line);
   if (is_scenario(options.file)) return run_file(options);
   try {
     return run_file(options);

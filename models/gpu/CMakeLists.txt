@@ -10,4 +10,6 @@ gpuvp_library(gpuvp_gpu_engine
     sharing/edf.cpp sharing/exclusive.cpp sharing/fifo.cpp sharing/green_context.cpp sharing/mig.cpp sharing/mps.cpp
     sharing/mutex.cpp sharing/priority.cpp sharing/time_slice.cpp sharing/weighted.cpp
   USES gpuvp_gpu_description)
-add_subdirectory(device)
+if(GPUVP_SIMULATOR)
+  add_subdirectory(device)
+endif()

@@ -46,7 +46,7 @@ class ProgramTenant : public Tenant {
   explicit ProgramTenant(Setting setting)
       : Tenant(std::move(setting)),
         program_(std::get<ProgramSpec>(spec_.work)),
-        executor_({.open_session = [this] { return bridge::open_session(plan_.backend, plan_.stop); },
+        executor_({.open_session = [this] { return bridge::open_session(plan_.backend, plan_.stop, {spec_.name}); },
                    .watchdog = watchdog(),
                    .review_cost = std::bind_front(&ProgramTenant::review_cost, this)},
                   [this] { advance(0, 1); }),

@@ -1,3 +1,8 @@
+if(NOT GPUVP_SIMULATOR)
+  gpuvp_library(gpuvp_trace_readers SOURCES unread_trace.cpp USES gpuvp_base)
+  return()
+endif()
+
 gpuvp_library(gpuvp_trace_readers
   SOURCES
     call_order.cpp json_mender.cpp json_stream.cpp nsight_reader.cpp profiler_log.cpp pytorch_event.cpp

@@ -158,7 +158,7 @@ TEST(StoredAnswers, MatchTheVectorPath) { expect_stored_answers({.host_threads =
 TEST(StoredAnswers, MatchThePortablePath) { expect_stored_answers({.host_threads = 1, .use_avx2 = false}); }
 
 TEST(CardComparison, EveryFormAgrees) {
-  const BackendChoice choice = resolve_backend(BackendRequest::automatic);
+  const BackendChoice choice = resolve_backend({});
   if (choice.card.find("H100") == std::string::npos) GTEST_SKIP() << "needs an H100, not " << choice.description();
   const std::vector<Form> forms = read_forms();
   FormRunner card(open_session(choice, nullptr), forms), cpu(make_cpu_backend(), forms);

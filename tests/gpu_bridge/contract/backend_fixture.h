@@ -33,7 +33,7 @@ class BackendContract : public testing::TestWithParam<Way> {
 
   void SetUp() override {
     if (on_card()) {
-      static const BackendChoice choice = resolve_backend(BackendRequest::automatic);
+      static const BackendChoice choice = resolve_backend({});
       if (choice.kind != BackendChoice::Kind::cuda) GTEST_SKIP() << "no GPU: " << choice.why_no_gpu;
     }
     backend = open();

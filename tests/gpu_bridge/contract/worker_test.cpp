@@ -100,12 +100,15 @@ TEST(Worker, ThatIsMissingOrDiesAtOnceIsNamed) {
 }
 
 TEST(BackendChoice, ReadsTheOption) {
-  EXPECT_EQ(parse_backend("auto"), BackendRequest::automatic);
-  EXPECT_EQ(parse_backend("cpu"), BackendRequest::cpu);
-  EXPECT_EQ(parse_backend("cuda"), BackendRequest::cuda);
+  EXPECT_EQ(parse_backend("auto").kind, BackendRequest::Kind::automatic);
+  EXPECT_EQ(parse_backend("cpu").kind, BackendRequest::Kind::cpu);
+  EXPECT_EQ(parse_backend("cuda").kind, BackendRequest::Kind::cuda);
   const auto refusal = [](const char* text) { return message_of<InputError>([&] { parse_backend(text); }); };
   EXPECT_TRUE(contains(refusal("cdua"), "cuda"));
-  EXPECT_TRUE(contains(refusal("localhost:7000"), "a remote GPU (HOST:PORT) is not in this release"));
+  EXPECT_EQ(parse_backend("gpu1:7000,[::1]:80").servers, (std::vector<ServerAddress>{{"gpu1", 7000}, {"::1", 80}}));
+  EXPECT_TRUE(contains(refusal("gpu1:7000,"), "has no port"));
+  EXPECT_TRUE(contains(refusal("gpu1:70000"), "no number up to 65535"));
+  EXPECT_TRUE(contains(refusal("http://gpu1:80"), "is no address"));
   EXPECT_TRUE(contains(refusal("replay:run.bin"), "replaying a recording is not in this release"));
 }
 
@@ -113,12 +116,12 @@ TEST(BackendChoice, WithNoCardAutoSaysWhyItTookCpuAndCudaFails) {
   const pid_t child = ::fork();  // keeps the change of environment from other tests
   if (child == 0) {
     ::setenv("CUDA_VISIBLE_DEVICES", "", 1);
-    const BackendChoice choice = resolve_backend(BackendRequest::automatic);
+    const BackendChoice choice = resolve_backend({});
     EXPECT_EQ(choice.name(), "cpu");
     EXPECT_TRUE(contains(choice.why_no_gpu, "driver"));
     EXPECT_EQ(choice.description(), "cpu (no GPU: " + choice.why_no_gpu + ")");
     EXPECT_TRUE(
-        contains(message_of<UnavailableError>([] { resolve_backend(BackendRequest::cuda); }), choice.why_no_gpu));
+        contains(message_of<UnavailableError>([] { resolve_backend(parse_backend("cuda")); }), choice.why_no_gpu));
     std::_Exit(HasFailure() ? 1 : 0);
   }
   int status = -1;
@@ -127,7 +130,7 @@ TEST(BackendChoice, WithNoCardAutoSaysWhyItTookCpuAndCudaFails) {
 }
 
 TEST(BackendChoice, LeavesTheCallerFitToFork) {
-  resolve_backend(BackendRequest::automatic);
+  resolve_backend({});
   EXPECT_TRUE(contains(read_file("/proc/self/status", 1_MiB), "\nThreads:\t1\n"));
   EXPECT_FALSE(contains(read_file("/proc/self/maps", 1_MiB), "libcuda"));
   EXPECT_TRUE(children_of(::getpid()).empty());

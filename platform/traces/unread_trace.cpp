@@ -1,0 +1,10 @@
+// Takes the readers' place in a build without the simulator. A GPU host may lack their libraries, and it runs a trace
+// tenant's own command, never the trace.
+
+#include "platform/traces/trace.h"
+
+namespace gpuvp::platform {
+
+Trace read_trace(const std::filesystem::path& /*path*/) { return {.gpus = {TraceGpu{}}}; }
+
+}  // namespace gpuvp::platform
