@@ -33,7 +33,7 @@ Bus::Bus(const sc_core::sc_module_name& name, Time latency) : sc_module(name), l
 }
 
 void Bus::map(tlm::tlm_target_socket<64>& target, std::uint64_t start, Bytes size) {
-  const Route added{start, start + size.count - 1};
+  const Route added{start, start + size.count - 1, &target};
   for (const Route& route : routes_) {
     if (added.first <= route.last && route.first <= added.last) {
       SC_REPORT_ERROR(
@@ -54,6 +54,15 @@ int Bus::find_route(std::uint64_t address, std::uint64_t length) const {
 void Bus::transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   const unsigned addresses_used = std::max(1U, std::min(payload.get_data_length(), payload.get_streaming_width()));
   const int target = find_route(payload.get_address(), addresses_used);
+  if (!observer_) return deliver(target, payload, delay);
+
+  const Time start = systemc_now() + from_systemc(delay);
+  deliver(target, payload, delay);
+  const Route route = target < 0 ? Route{} : routes_[target];
+  observer_({payload, route.socket, payload.get_address() - route.first, start, systemc_now() + from_systemc(delay)});
+}
+
+void Bus::deliver(int target, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   if (target < 0) {
     payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
     return;

@@ -19,6 +19,11 @@ std::vector<Region> AddressSpace::unmap(std::uint64_t start, std::uint64_t size)
   return removed;
 }
 
+void AddressSpace::use_engine(std::unique_ptr<InstructionEngine> engine) {
+  window_.close();
+  engine_ = std::move(engine);
+}
+
 InstructionEngine& AddressSpace::engine(bool direct_memory) {
   if (!engine_) engine_ = make_dynarmic_engine(direct_memory ? window_.start() : nullptr);
   return *engine_;

@@ -19,6 +19,9 @@ class AddressSpace {
   /// Returns what the range held.
   std::vector<Region> unmap(std::uint64_t start, std::uint64_t size);
 
+  /// Has cores run this space's code on `engine`, which must have no host window. Call it before any has run.
+  void use_engine(std::unique_ptr<InstructionEngine> engine);
+
   // For cores.
   InstructionEngine& engine(bool direct_memory);
   HostWindow& window() { return window_; }

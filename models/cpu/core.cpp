@@ -158,9 +158,14 @@ std::optional<std::uint32_t> Core::fetch(std::uint64_t address) {
   if (region == nullptr || !region->permissions.execute || address % instruction_size != 0) return std::nullopt;
   // Code is translated once for all cores, so a fetch is no transaction that could be timed.
   std::uint32_t instruction = 0;
-  prepare(payload_, tlm::TLM_READ_COMMAND, region->physical_of(address),
-          std::as_writable_bytes(std::span(&instruction, 1)));
-  return socket->transport_dbg(payload_) == instruction_size ? std::optional(instruction) : std::nullopt;
+  const auto bytes = std::as_writable_bytes(std::span(&instruction, 1));
+  return inspect(Access::read, region->physical_of(address), bytes) ? std::optional(instruction) : std::nullopt;
+}
+
+bool Core::inspect(Access access, std::uint64_t address, std::span<std::byte> data) {
+  tlm::tlm_generic_payload payload;  // a device may be holding the core's own
+  prepare(payload, access == Access::write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND, address, data);
+  return socket->transport_dbg(payload) == data.size();
 }
 
 std::uint64_t Core::timer_count() const { return timer_count_at(systemc_now()); }

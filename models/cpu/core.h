@@ -32,6 +32,7 @@ class Core : public sc_core::sc_module, public Cpu, private CoreServices {
   Trap execute(Registers& registers, AddressSpace& space, Time deadline) override;
   std::uint64_t read_register(std::uint64_t address) override;
   void write_register(std::uint64_t address, std::uint64_t value) override;
+  bool inspect(Access access, std::uint64_t address, std::span<std::byte> data) override;
   void spend(Time time) override;
   void idle_until(Time deadline) override;
   void wake() override;

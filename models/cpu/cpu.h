@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "base/units.h"
 #include "models/cpu/address_space.h"
@@ -19,8 +21,8 @@ struct Trap {
   std::uint32_t encoding = 0;      ///< of an illegal instruction
 };
 
-/// A core, as the software that runs on it sees it. All calls but `wake` come from the core's own thread, and those
-/// that take simulated time return when it has passed.
+/// A core, as the software that runs on it sees it. All calls but `wake` and `inspect` come from the core's own thread,
+/// and those that take simulated time return when it has passed.
 class Cpu {
  public:
   virtual ~Cpu() = default;
@@ -33,6 +35,8 @@ class Cpu {
   // A 64-bit device register, by physical address. A bus error is a wiring mistake here, and fatal.
   virtual std::uint64_t read_register(std::uint64_t address) = 0;
   virtual void write_register(std::uint64_t address, std::uint64_t value) = 0;
+  /// A debugger's access, by physical address. It takes no time and has no side effects. False if it is refused.
+  virtual bool inspect(Access access, std::uint64_t address, std::span<std::byte> data) = 0;
 
   virtual void spend(Time time) = 0;
   /// Does nothing until `deadline`, an interrupt or `wake`.

@@ -32,7 +32,7 @@ std::uint32_t without_wait_hints(std::uint32_t instruction) {
 
 class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
  public:
-  explicit DynarmicEngine(std::byte* host_window) : jit_(configuration(host_window)) {}
+  DynarmicEngine(std::byte* host_window, bool piecewise) : piecewise_(piecewise), jit_(configuration(host_window)) {}
 
   EngineStop run(Registers& registers, CoreServices& core, std::uint64_t budget) override {
     enter(registers, core, budget);
@@ -46,6 +46,7 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
     return leave(registers);
   }
 
+  void drop_reservation() override { jit_.ClearExclusiveState(); }
   void forget_code(std::uint64_t address, std::uint64_t size) override { jit_.InvalidateCacheRange(address, size); }
 
  private:
@@ -55,6 +56,8 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
     config.optimizations &= ~Dynarmic::OptimizationFlag::MiscIROpt;
     // With this, indirect branches do not look at the budget, and a loop of them never gives up its core.
     config.optimizations &= ~Dynarmic::OptimizationFlag::FastDispatch;
+    // Nor do returns with this.
+    if (piecewise_) config.optimizations &= ~Dynarmic::OptimizationFlag::ReturnStackBuffer;
     config.cntfrq_el0 = timer_hertz;
     config.tpidr_el0 = &thread_pointer_;
     config.tpidrro_el0 = &read_only_thread_pointer_;
@@ -84,7 +87,7 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
     jit_.SetFpsr(registers.fpsr);
     thread_pointer_ = registers.thread_pointer;
     // One thread runs at a time, so dropping the reservation between runs is all the exclusive monitor has to do.
-    jit_.ClearExclusiveState();
+    if (!piecewise_) drop_reservation();
   }
 
   EngineStop leave(Registers& registers) {
@@ -176,6 +179,7 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
   std::uint64_t GetTicksRemaining() override { return budget_ > stop_.instructions ? budget_ - stop_.instructions : 0; }
   std::uint64_t GetCNTPCT() override { return core_->timer_count(); }
 
+  const bool piecewise_;
   CoreServices* core_ = nullptr;
   std::uint64_t budget_ = 0;
   EngineStop stop_;
@@ -189,7 +193,9 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
 }  // namespace
 
 std::unique_ptr<InstructionEngine> make_dynarmic_engine(std::byte* host_window) {
-  return std::make_unique<DynarmicEngine>(host_window);
+  return std::make_unique<DynarmicEngine>(host_window, false);
 }
+
+std::unique_ptr<InstructionEngine> make_piecewise_engine() { return std::make_unique<DynarmicEngine>(nullptr, true); }
 
 }  // namespace gpuvp::models

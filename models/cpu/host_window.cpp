@@ -19,8 +19,9 @@ HostWindow::HostWindow() {
   if (start != MAP_FAILED) start_ = static_cast<std::byte*>(start);
 }
 
-HostWindow::~HostWindow() {
+void HostWindow::close() {
   if (start_ != nullptr) ::munmap(start_, reserved_size);
+  start_ = nullptr;
 }
 
 void HostWindow::show(const Region& region, std::byte* dmi_pointer) {

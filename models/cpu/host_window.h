@@ -16,13 +16,15 @@ class HostWindow {
   HostWindow();
   HostWindow(const HostWindow&) = delete;
   HostWindow& operator=(const HostWindow&) = delete;
-  ~HostWindow();
+  ~HostWindow() { close(); }
 
-  /// Null if the host had no room for the window.
+  /// Null if the host had no room for the window, or it is closed.
   std::byte* start() const { return start_; }
   /// Mirrors `region`, whose bytes are at `dmi_pointer`. Only a shared mapping of the host's can be mirrored.
   void show(const Region& region, std::byte* dmi_pointer);
   void hide(std::uint64_t address, std::uint64_t size);
+  /// Nothing is mirrored from now on.
+  void close();
 
  private:
   std::byte* start_ = nullptr;

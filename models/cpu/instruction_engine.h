@@ -47,11 +47,17 @@ class InstructionEngine {
   /// Runs to the end of the basic block in which `budget` instructions are reached.
   virtual EngineStop run(Registers& registers, CoreServices& core, std::uint64_t budget) = 0;
   virtual EngineStop step(Registers& registers, CoreServices& core) = 0;
+  /// Makes the next store-exclusive fail, unless a load-exclusive comes first.
+  virtual void drop_reservation() = 0;
   /// The instructions in this range have changed.
   virtual void forget_code(std::uint64_t address, std::uint64_t size) = 0;
 };
 
 /// With the start of a HostWindow, loads and stores try there first. With null, all go to CoreServices::access.
 std::unique_ptr<InstructionEngine> make_dynarmic_engine(std::byte* host_window);
+
+/// For going over one thread's instructions piece by piece. Its runs look at the budget after every block, and a
+/// reservation lasts from one piece to the next. It has no host window.
+std::unique_ptr<InstructionEngine> make_piecewise_engine();
 
 }  // namespace gpuvp::models

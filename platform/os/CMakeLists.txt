@@ -10,5 +10,6 @@ gpuvp_library(gpuvp_linux
     calls/time_calls.cpp
     files/file_history.cpp files/file_system.cpp files/open_file.cpp files/standard_streams.cpp
     process/diagnosis.cpp process/executable.cpp process/futexes.cpp process/gpu_contexts.cpp process/loader.cpp
-    process/process.cpp process/process_memory.cpp process/signals.cpp process/special_files.cpp process/thread.cpp
+    process/process.cpp process/process_memory.cpp process/signals.cpp process/special_files.cpp
+    process/symbols.cpp process/thread.cpp
   USES gpuvp_os PkgConfig::Elf)

@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 #include <gelf.h>
 
-#include <cstring>
+#include <algorithm>
 #include <memory>
 
-#include "base/demangle.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "platform/os/process/layout.h"
@@ -15,6 +14,8 @@ namespace gpuvp::platform {
 namespace {
 
 constexpr Bytes largest_program = 2_GiB;
+/// On AArch64 this lies at the thread pointer, and the thread's own variables follow it.
+constexpr std::uint64_t thread_control_block_size = 16;
 
 using ElfHandle = std::unique_ptr<Elf, int (*)(Elf*)>;
 
@@ -34,6 +35,12 @@ class Refusal : public InputError {
 
 bool holds(const std::string& image, std::uint64_t offset, std::uint64_t size) {
   return offset <= image.size() && size <= image.size() - offset;
+}
+
+std::string_view section_content(const std::string& image, Elf_Scn* section) {
+  GElf_Shdr header{};
+  if (gelf_getshdr(section, &header) == nullptr || !holds(image, header.sh_offset, header.sh_size)) return {};
+  return std::string_view(image).substr(header.sh_offset, header.sh_size);
 }
 
 GElf_Ehdr checked_header(const std::filesystem::path& path, const std::string& image, Elf* elf) {
@@ -56,7 +63,7 @@ GElf_Ehdr checked_header(const std::filesystem::path& path, const std::string& i
 
 }  // namespace
 
-Executable::Executable(const std::filesystem::path& path) : image_(read_file(path, largest_program)) {
+Executable::Executable(const std::filesystem::path& path) : path_(path), image_(read_file(path, largest_program)) {
   const ElfHandle elf = open_elf(image_);
   const GElf_Ehdr header = checked_header(path, image_, elf.get());
   load_offset_ = header.e_type == ET_DYN ? layout::relocatable_program : 0;
@@ -68,6 +75,7 @@ Executable::Executable(const std::filesystem::path& path) : image_(read_file(pat
     GElf_Phdr segment{};
     if (gelf_getphdr(elf.get(), index, &segment) == nullptr) throw Refusal(path, "the program is damaged");
     if (segment.p_type == PT_INTERP) throw Refusal(path, "this program is dynamically linked");
+    if (segment.p_type == PT_TLS) thread_local_offset_ = std::max(thread_control_block_size, segment.p_align);
     if (segment.p_type != PT_LOAD || segment.p_memsz == 0) continue;
     if (!holds(image_, segment.p_offset, segment.p_filesz)) throw Refusal(path, "the program is truncated");
     const std::uint64_t address = segment.p_vaddr + load_offset_;
@@ -87,24 +95,28 @@ Executable::Executable(const std::filesystem::path& path) : image_(read_file(pat
   if (segments_.empty() || header.e_entry == 0) throw Refusal(path, "this is a library, not a program");
 }
 
-std::string Executable::symbol_at(std::uint64_t address) const {
+const Symbols& Executable::symbols() const {
+  if (symbols_) return *symbols_;
   const ElfHandle elf = open_elf(image_);
+  std::vector<Symbol> found;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
     GElf_Shdr header{};
     if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_SYMTAB) continue;
+    const std::string_view names = section_content(image_, elf_getscn(elf.get(), header.sh_link));
     Elf_Data* table = elf_getdata(section, nullptr);
-    std::string_view best;
     GElf_Sym symbol{};
     for (int index = 0; gelf_getsym(table, index, &symbol) != nullptr; ++index) {
-      if (GELF_ST_TYPE(symbol.st_info) == STT_TLS || address - load_offset_ - symbol.st_value >= symbol.st_size)
-        continue;
-      // Of glibc's aliases for one function, the shortest is the one that people know.
-      const char* name = elf_strptr(elf.get(), header.sh_link, symbol.st_name);
-      if (name != nullptr && (best.empty() || std::strlen(name) < best.size())) best = name;
+      if (GELF_ST_TYPE(symbol.st_info) == STT_TLS || symbol.st_size == 0 || symbol.st_name >= names.size()) continue;
+      const std::string_view name = names.substr(symbol.st_name);
+      found.push_back({symbol.st_value + load_offset_, symbol.st_size, name.substr(0, name.find('\0'))});
     }
-    return readable_name(best);
   }
-  return {};
+  return symbols_.emplace(std::move(found));
+}
+
+std::string Executable::symbol_at(std::uint64_t address) const {
+  const Symbol* symbol = symbols().find(address);
+  return symbol != nullptr ? symbol->name() : "";
 }
 
 }  // namespace gpuvp::platform

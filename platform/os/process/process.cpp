@@ -57,10 +57,10 @@ void Process::record(Incident::Kind kind, std::string_view text) {
 
 void Process::exit(int code) { finish(code & 0xff, std::nullopt); }
 
-void Process::kill(int signal, std::string_view cause) {
+void Process::kill(Thread& culprit, int signal, std::string_view cause) {
   // A program that aborts after a kernel's fault has that fault as its cause.
   if (!incident_) record(Incident::Kind::program_error, cause);
-  finish(std::nullopt, signal);
+  finish(std::nullopt, signal, &culprit);
 }
 
 void Process::abandon() { finish(std::nullopt, std::nullopt); }
@@ -77,14 +77,16 @@ void Process::end_in_deadlock() {
   abandon();
 }
 
-void Process::finish(std::optional<int> exit_code, std::optional<int> signal) {
+void Process::finish(std::optional<int> exit_code, std::optional<int> signal, Thread* culprit) {
   if (std::exchange(ended_, true)) return;
+  const ProcessEnd ending{exit_code, signal, incident_};
+  for (ProcessObserver* observer : observers_) observer->process_ending(ending, culprit);
   for (const std::shared_ptr<Thread>& thread : std::exchange(threads_, {})) thread->end();
   signals_.set_alarm({});
   gpus_.close_all();
   descriptors_.close_all();
   memory_.release();
-  setup_.on_end({exit_code, signal, incident_});
+  setup_.on_end(ending);
 }
 
 }  // namespace gpuvp::platform

@@ -16,6 +16,7 @@
 #include "platform/os/process/gpu_contexts.h"
 #include "platform/os/process/process_end.h"
 #include "platform/os/process/process_memory.h"
+#include "platform/os/process/process_observer.h"
 #include "platform/os/process/signals.h"
 #include "platform/os/process/thread.h"
 
@@ -65,6 +66,10 @@ class Process {
 
   void count_instructions(std::uint64_t count) const { setup_.on_instructions(count); }
 
+  /// `observer` must last as long as the process.
+  void add_observer(ProcessObserver& observer) { observers_.push_back(&observer); }
+  const std::vector<ProcessObserver*>& observers() const { return observers_; }
+
   void notice(std::string_view text) const;
   bool is_new_unknown_call(std::uint64_t number) { return unknown_calls_.insert(number).second; }
   /// Keeps the weightiest incident, and of equals the first.
@@ -72,7 +77,7 @@ class Process {
   const std::optional<Incident>& incident() const { return incident_; }
 
   void exit(int code);
-  void kill(int signal, std::string_view cause);
+  void kill(Thread& culprit, int signal, std::string_view cause);
   /// Ends it for the incident that was recorded.
   void abandon();
   /// Ends it if its threads all sleep with nothing to wake them.
@@ -80,7 +85,7 @@ class Process {
   void end_in_deadlock();
 
  private:
-  void finish(std::optional<int> exit_code, std::optional<int> signal);
+  void finish(std::optional<int> exit_code, std::optional<int> signal, Thread* culprit = nullptr);
 
   OperatingSystem& os_;
   CoreUsage& usage_;
@@ -93,6 +98,7 @@ class Process {
   Signals signals_{*this};
   GpuContexts gpus_;
   std::vector<std::shared_ptr<Thread>> threads_;
+  std::vector<ProcessObserver*> observers_;
   int threads_started_ = 0;
   std::set<std::uint64_t> unknown_calls_;
   std::optional<Incident> incident_;

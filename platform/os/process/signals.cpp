@@ -68,7 +68,7 @@ void Signals::send(Thread& thread, int signal) {
   if (!blocked && is_ignored(signal)) return;
   thread.signals.pending |= signal_bit(signal);
   if (blocked) return;
-  if (action(signal).handler == default_handler) return process_.kill(signal, describe_signal(thread, signal));
+  if (action(signal).handler == default_handler) return process_.kill(thread, signal, describe_signal(thread, signal));
   if (!thread.sleeping()) return;
   // Whoever waits on a futex looks again when it wakes, which is as good as restarting the call.
   const bool restarts = thread.sleeping()->futex && (action(signal).flags & SA_RESTART) != 0;
@@ -98,7 +98,7 @@ void Signals::deliver_pending(Thread& thread) {
     const int signal = std::countr_zero(deliverable) + 1;
     thread.signals.pending &= ~signal_bit(signal);
     if (is_ignored(signal) || enter_handler(thread, signal, std::nullopt)) continue;
-    return process_.kill(signal, describe_signal(thread, signal));
+    return process_.kill(thread, signal, describe_signal(thread, signal));
   }
 }
 

@@ -42,23 +42,34 @@ void Thread::run(models::Cpu& cpu, Time slice_end) {
   gpu_call.clear();
   process_.signals().deliver_pending(*this);
   if (ended()) return;
+  for (ProcessObserver* observer : process_.observers()) observer->executing(*this, cpu);
   const std::shared_ptr<models::AddressSpace> space = process_.memory().space();
   const models::Trap trap = cpu.execute(registers, *space, slice_end);
   if (ended()) return;
   process_.count_instructions(trap.instructions);
+  for (ProcessObserver* observer : process_.observers()) observer->executed(*this, trap);
   handle(trap, cpu);
 }
 
 void Thread::handle(const models::Trap& trap, models::Cpu& cpu) {
   if (trap.kind == models::Trap::Kind::none) return;
   if (trap.kind == models::Trap::Kind::system_call) {
-    if (signals.deliverable() == 0) return make_system_call(*this, cpu);
-    // A signal came while the core caught up. Its handler goes first, or the call might sleep through it.
-    registers.pc -= models::instruction_size;
+    if (signals.deliverable() != 0) {
+      // A signal came while the core caught up. Its handler goes first, or the call might sleep through it.
+      registers.pc -= models::instruction_size;
+      return;
+    }
+    make_system_call(*this, cpu);
+    if (ended()) return;
+    for (ProcessObserver* observer : process_.observers()) observer->called_system(*this);
     return;
   }
   const int signal = signal_for(trap.kind);
-  if (!process_.signals().handle_fault(*this, signal, trap.address)) process_.kill(signal, describe_fault(*this, trap));
+  for (ProcessObserver* observer : process_.observers()) {
+    if (!observer->allow_fault(*this, signal, trap)) return;
+  }
+  if (process_.signals().handle_fault(*this, signal, trap.address)) return;
+  process_.kill(*this, signal, describe_fault(*this, trap));
 }
 
 void Thread::sleep(Sleep sleep) {
@@ -84,6 +95,7 @@ void Thread::wake(std::int64_t result) {
 }
 
 void Thread::end() {
+  for (ProcessObserver* observer : process_.observers()) observer->thread_ending(*this);
   leave_sleep();
   process_.os().gpu_driver().cancel_wait(*this);
   process_.os().scheduler().end(*this);
