@@ -1,2 +1,5 @@
 gpuvp_program(bench_trace_loading SOURCES trace_loading.cpp USES gpuvp_trace_readers)
 gpuvp_program(bench_trace_sharing SOURCES trace_sharing.cpp USES gpuvp_machine)
+if(CUDAToolkit_FOUND)
+  add_subdirectory(kernels)
+endif()
