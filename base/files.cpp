@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/draft_file.h"
 #include "base/error.h"
 
 namespace gpuvp {
@@ -63,12 +64,9 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 void replace_file(const std::filesystem::path& path, std::string_view bytes) {
-  const std::string draft = fmt::format("{}.{}.part", path.string(), ::getpid());
-  const FileDescriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file && write_all(file.get(), bytes) && ::rename(draft.c_str(), path.c_str()) == 0) return;
-  const int cause = errno;
-  ::unlink(draft.c_str());
-  throw Error(fmt::format("{}: cannot write it: {}", path.string(), std::strerror(cause)));
+  const DraftFile draft(path);
+  draft.write(bytes);
+  draft.publish();
 }
 
 std::filesystem::path executable_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }

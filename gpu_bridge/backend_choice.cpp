@@ -29,15 +29,19 @@ BackendRequest parse_backend(std::string_view text) {
   if (text == "auto") return {automatic};
   if (text == "cpu") return {cpu};
   if (text == "cuda") return {cuda};
-  if (text.starts_with("replay:")) {
-    throw InputError(fmt::format("\"{}\": replaying a recording is not in this release. Use auto, cpu or cuda", text));
+  if (constexpr std::string_view prefix = "replay:"; text.starts_with(prefix)) {
+    if (text == prefix) throw InputError("replay: needs the recording's file, as in replay:run.rec");
+    return {.kind = replay, .recording = std::string(text.substr(prefix.size()))};
   }
   if (text.find_first_of(":,.") != std::string_view::npos) return {servers, parse_servers(text)};
-  constexpr std::array<std::string_view, 4> choices = {"auto", "cpu", "cuda", "HOST:PORT"};
+  constexpr std::array<std::string_view, 5> choices = {"auto", "cpu", "cuda", "HOST:PORT", "replay:FILE"};
   throw InputError(unknown_choice("back end", text, choices));
 }
 
-std::string_view BackendChoice::name() const { return kind == Kind::cuda ? "cuda" : "cpu"; }
+std::string_view BackendChoice::name() const {
+  if (recording) return "replay";
+  return kind == Kind::cuda ? "cuda" : "cpu";
+}
 
 std::string BackendChoice::description() const {
   if (kind == Kind::cuda) return fmt::format("cuda ({})", card);

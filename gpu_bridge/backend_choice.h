@@ -10,16 +10,22 @@
 
 #include "gpu_bridge/backend.h"
 #include "gpu_bridge/remote/server_address.h"
+#include "gpu_bridge/session_owner.h"
 
 namespace gpuvp::bridge {
 
+namespace replay {
+class Recording;
+}
+
 /// What the user asked for with `--backend` and `--token-file`.
 struct BackendRequest {
-  enum class Kind : std::uint8_t { automatic, cpu, cuda, servers };
+  enum class Kind : std::uint8_t { automatic, cpu, cuda, servers, replay };
 
   Kind kind = Kind::automatic;
   std::vector<ServerAddress> servers;
   std::optional<std::string> token_file;  ///< without one, the default file
+  std::string recording;
 };
 
 /// Throws an InputError with the cause; the caller adds the place.
@@ -38,7 +44,10 @@ struct BackendChoice {
   /// The tenants that are programs. They are dealt to the servers in this order, whenever they start.
   std::vector<std::string> tenants;
 
-  /// "cpu" or "cuda".
+  /// If set, it answers in place of the back end that it was made on.
+  std::shared_ptr<const replay::Recording> recording;
+
+  /// "cpu", "cuda" or "replay".
   std::string_view name() const;
   /// For the user: `cuda (NVIDIA H100 80GB HBM3)`, or `cpu (no GPU: the NVIDIA driver is not installed)`.
   std::string description() const;
@@ -47,12 +56,6 @@ struct BackendChoice {
 /// Looks for a GPU, or greets the servers. Throws an UnavailableError if `cuda` finds no GPU or a server is no use.
 /// The caller gets no thread and no CUDA state, so it may fork.
 BackendChoice resolve_backend(const BackendRequest& request, const std::atomic<bool>* stop = nullptr);
-
-/// The simulated process that a session belongs to.
-struct SessionOwner {
-  std::string tenant;
-  std::uint32_t rank = 0;
-};
 
 /// Opens the session of one simulated process. Once `*stop` is true, a call in progress throws Interrupted.
 /// `stop` may be null, and otherwise outlives the session.

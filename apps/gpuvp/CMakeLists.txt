@@ -27,6 +27,9 @@ target_sources(gpuvp PRIVATE
   backend_options.cpp
   cc.cpp
   inspect.cpp
+  inspect_recording.cpp
+  inspect_trace.cpp
+  recording_file.cpp
   run.cpp
 )
 target_link_libraries(gpuvp PRIVATE

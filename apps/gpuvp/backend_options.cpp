@@ -2,11 +2,22 @@
 
 #include <fmt/core.h>
 
+#include "gpu_bridge/replay/recording.h"
+
 namespace gpuvp::apps {
+namespace {
+
+bridge::BackendChoice replay_of(const std::string& file) {
+  using Kind = bridge::BackendChoice::Kind;
+  const auto recording = std::make_shared<bridge::replay::Recording>(file);
+  return {.kind = recording->index().backend == "cuda" ? Kind::cuda : Kind::cpu, .card = recording->index().card, .recording = recording};
+}
+
+}  // namespace
 
 void BackendOptions::declare(CommandLine& line) {
   line.option("--backend BACKEND", backend_,
-              "What runs the kernels: auto (the default), cpu, cuda, or servers as HOST:PORT[,HOST:PORT...]");
+              "What runs the kernels: auto (the default), cpu, cuda, servers as HOST:PORT[,...], or replay:FILE");
   line.option("--token-file FILE", token_file_, "The servers' token (default: ~/.config/gpuvp/token)");
 }
 
@@ -18,6 +29,7 @@ bridge::BackendRequest BackendOptions::request() const {
 
 bridge::BackendChoice choose_backend(const bridge::BackendRequest& request, const platform::Scenario& scenario,
                                      const std::atomic<bool>* stop) {
+  if (request.kind == bridge::BackendRequest::Kind::replay) return replay_of(request.recording);
   std::vector<std::string> programs;
   for (const platform::TenantSpec& tenant : scenario.tenants) {
     if (std::holds_alternative<platform::ProgramSpec>(tenant.work)) programs.push_back(tenant.name);

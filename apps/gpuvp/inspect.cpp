@@ -1,157 +1,36 @@
+#include "apps/gpuvp/inspect.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "apps/gpuvp/commands.h"
-#include "base/json_writer.h"
 #include "base/utf8.h"
-#include "platform/traces/trace.h"
+#include "gpu_bridge/replay/block_file.h"
 
 namespace gpuvp::apps {
-namespace {
 
-using platform::Trace;
-using platform::TraceContents;
-using platform::TraceOperation;
-using platform::TraceStep;
-
-constexpr int format_version = 1;
-constexpr std::size_t top_kernels_shown = 5;
-constexpr std::size_t longest_name_shown = 80;
-
-struct KernelTotal {
-  std::string_view name;
-  std::uint64_t launches = 0;
-  Time time{};
-};
-
-/// Of the steps that are replayed.
-struct StepTotals {
-  Time mean_duration{};
-  KernelTotal all_kernels;
-  std::vector<KernelTotal> top_kernels;
-};
-
-StepTotals add_up(const Trace& trace) {
-  StepTotals totals;
-  std::vector<KernelTotal> by_name(trace.names.size());
-  for (const TraceStep& step : trace.steps) {
-    totals.mean_duration += step.duration;
-    for (const TraceOperation& operation : step.operations) {
-      if (operation.kind != TraceOperation::Kind::kernel) continue;
-      by_name[operation.name].name = trace.names[operation.name];
-      for (KernelTotal* total : {&by_name[operation.name], &totals.all_kernels}) {
-        ++total->launches;
-        total->time = later_by(total->time, operation.duration);
-      }
-    }
-  }
-  totals.mean_duration /= static_cast<std::int64_t>(trace.steps.size());
-  std::erase_if(by_name, [](const KernelTotal& total) { return total.launches == 0; });
-  std::ranges::stable_sort(by_name, std::greater(), &KernelTotal::time);
-  by_name.resize(std::min(by_name.size(), top_kernels_shown));
-  totals.top_kernels = std::move(by_name);
-  return totals;
-}
-
-struct CutWords {
-  std::string_view for_json;
-  std::string_view for_people;
-};
-
-CutWords words_for(TraceContents::Cut cut) {
-  if (cut == TraceContents::Cut::at_marks) return {"marks", "cut at ProfilerStep marks"};
-  if (cut == TraceContents::Cut::at_synchronizations) return {"synchronizations", "cut at device synchronisations"};
-  return {"none", "the whole trace"};
-}
-
-void print_json(const Trace& trace) {
-  const TraceContents& contents = trace.contents;
-  const StepTotals totals = add_up(trace);
-  JsonWriter json;
-  json.begin_object().field("version", format_version).field("format", contents.format);
-  json.field("kernels", contents.kernels).field("kernel_seconds", to_seconds(contents.kernel_time));
-  json.field("copies", contents.copies).field("memsets", contents.memsets);
-  json.field("graph_launches", contents.graph_launches);
-  json.field("gpus", contents.gpus).field("processes", contents.processes);
-  json.field("steps", contents.steps).field("cut_at", words_for(contents.cut).for_json);
-  if (!trace.gpus.front().name.empty()) json.field("gpu_name", trace.gpus.front().name);
-  if (trace.gpu_memory) json.field("gpu_memory_bytes", trace.gpu_memory->count);
-  json.field("one_rank_of_many", trace.one_rank_of_many);
-
-  json.key("replayed").begin_object().field("steps", trace.steps.size());
-  json.field("mean_step_seconds", to_seconds(totals.mean_duration)).field("kernels", totals.all_kernels.launches);
-  json.field("kernel_seconds", to_seconds(totals.all_kernels.time));
-  json.field("streams", trace.streams.size()).field("threads", trace.threads).key("top_kernels").begin_array();
-  for (const KernelTotal& kernel : totals.top_kernels) {
-    json.begin_object().field("name", kernel.name).field("launches", kernel.launches);
-    json.field("seconds", to_seconds(kernel.time)).end_object();
-  }
-  json.end_array().end_object();
-
-  json.key("unusable_events").begin_array();
-  for (const auto& [reason, count] : contents.unusable_events) {
-    json.begin_object().field("count", count).field("reason", reason).end_object();
-  }
-  json.end_array().key("notices").begin_array();
-  for (const std::string& notice : trace.notices) json.value(notice);
-  fmt::print("{}", json.end_array().end_object().take());
-}
-
-/// A name from the file, fit for one line of a terminal.
 std::string shown(std::string_view name) {
-  std::string text = valid_utf8(name.substr(0, longest_name_shown));
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' '; }, ' ');
-  return name.size() > longest_name_shown ? text + "..." : text;
+  constexpr std::size_t longest = 80;
+  std::string text = valid_utf8(name.substr(0, longest));
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return name.size() > longest ? text + "..." : text;
 }
 
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
-void print_text(std::string_view file, const Trace& trace) {
-  const auto row = [](std::string_view label, std::string_view text) { fmt::print("  {:<12}{}\n", label, text); };
-  const TraceContents& contents = trace.contents;
-  const StepTotals totals = add_up(trace);
-  const std::string_view gpu = trace.gpus.front().name;
-
-  fmt::print("{}: {}\n", file, contents.format);
-  row("Taken on", fmt::format("{} ({})", counted(contents.gpus, "GPU", "GPUs"),
-                              gpu.empty() ? "the file does not say which" : shown(gpu)));
-  row("Kernels", fmt::format("{}, {} in all", contents.kernels, to_text(contents.kernel_time)));
-  row("Other work", fmt::format("{}, {}, {}", counted(contents.copies, "copy", "copies"),
-                                counted(contents.memsets, "memset", "memsets"),
-                                counted(contents.graph_launches, "graph launch", "graph launches")));
-  row("GPU memory", trace.gpu_memory ? to_text(*trace.gpu_memory) : "unknown: give gpu_memory in the scenario");
-  row("Steps", fmt::format("{}, {}{}", contents.steps, words_for(contents.cut).for_people,
-                           contents.steps > trace.steps.size() ? "; the first is dropped as warm-up" : ""));
-  row("Replayed", fmt::format("{} of {} on average, with {} and {}", counted(trace.steps.size(), "step", "steps"),
-                              to_text(totals.mean_duration), counted(trace.streams.size(), "stream", "streams"),
-                              counted(trace.threads, "host thread", "host threads")));
-
-  if (!totals.top_kernels.empty()) fmt::print("\n  {:>10}{:>10}  Kernel, in the replayed steps\n", "Time", "Launches");
-  for (const KernelTotal& kernel : totals.top_kernels) {
-    fmt::print("  {:>10}{:>10}  {}\n", to_text(kernel.time), kernel.launches, shown(kernel.name));
-  }
-  if (!trace.notices.empty()) fmt::print("\n");
-  for (const std::string& notice : trace.notices) fmt::print("notice: {}\n", notice);
-}
-
-}  // namespace
+std::string labelled(std::string_view label, std::string_view text) { return fmt::format("  {:<12}{}\n", label, text); }
 
 int inspect(CommandLine& line) {
   std::string file;
-  bool json = false;
-  line.argument("FILE", file, "A PyTorch profiler trace or an Nsight Systems export");
-  line.flag("--json", json, "Print JSON");
+  bool as_json = false;
+  line.argument("FILE", file, "A PyTorch profiler trace, an Nsight Systems export or a recording");
+  line.flag("--json", as_json, "Print JSON");
   line.parse();
 
-  const Trace trace = platform::read_trace(file);
-  json ? print_json(trace) : print_text(file, trace);
+  bridge::replay::is_recording(file) ? inspect_recording(file, as_json) : inspect_trace(file, as_json);
   return exit_success;
 }
 

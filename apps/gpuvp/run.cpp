@@ -5,6 +5,7 @@
 
 #include "apps/gpuvp/backend_options.h"
 #include "apps/gpuvp/commands.h"
+#include "apps/gpuvp/recording_file.h"
 #include "apps/gpuvp/stop_request.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -36,6 +37,7 @@ struct RunOptions {
   BackendOptions backend;
   std::string out = "gpuvp-results";
   std::optional<std::string> timeout;
+  std::optional<std::string> record;
 };
 
 RunOptions read_options(CommandLine& line) {
@@ -45,6 +47,7 @@ RunOptions read_options(CommandLine& line) {
   line.option("--set KEY=VALUE", options.overrides, "Override a scenario key");
   line.option("--out DIR", options.out, "The results folder (default: gpuvp-results)");
   line.option("--timeout TIME", options.timeout, "Fail the run after this much wall-clock time, such as 60s");
+  line.option("--record FILE", options.record, "Keep what the back end answers, for --backend replay:FILE");
   line.examples({"gpuvp run saxpy.cu -- 1000000", "gpuvp run shared.yaml --set gpu.sharing=mps"});
   options.program_arguments = line.take_words_after_dashes();
   options.complaint = line.parse_leniently();
@@ -146,6 +149,8 @@ int run_file(const RunOptions& options) {
   plan.output_folder = folder.drafts();
   plan.unlisted_files = {options.out, folder.drafts()};
   plan.stop = stop.flag();
+  std::optional<RecordingFile> recording;
+  if (options.record) recording.emplace(*options.record, plan);
   const bool shows_progress = !one_program && ::isatty(STDERR_FILENO) != 0;
   if (shows_progress) plan.on_progress = progress_line();
 
@@ -154,6 +159,7 @@ int run_file(const RunOptions& options) {
   const bool timed_out = results.cut_short && stop.timed_out();
   if (timed_out) time_out(results, *timeout);
   publish_and_report(results, folder, options.out, one_program ? stderr : stdout);
+  if (recording) recording->publish();
 
   if (timed_out) return one_program ? exit_not_the_program : exit_failed;
   if (results.cut_short) return exit_by_signal + stop.signal();

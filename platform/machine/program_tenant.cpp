@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "models/gpu/device/backend_executor.h"
+#include "platform/machine/backend_session.h"
 #include "platform/machine/tenant.h"
 #include "platform/os/files/standard_streams.h"
 #include "platform/os/process/process.h"
@@ -46,7 +47,7 @@ class ProgramTenant : public Tenant {
   explicit ProgramTenant(Setting setting)
       : Tenant(std::move(setting)),
         program_(std::get<ProgramSpec>(spec_.work)),
-        executor_({.open_session = [this] { return bridge::open_session(plan_.backend, plan_.stop, {spec_.name}); },
+        executor_({.open_session = [this] { return open_backend_session(plan_, {spec_.name}, os_.events()); },
                    .watchdog = watchdog(),
                    .review_cost = std::bind_front(&ProgramTenant::review_cost, this)},
                   [this] { advance(0, 1); }),
@@ -103,6 +104,7 @@ class ProgramTenant : public Tenant {
 
   void review_cost(const models::KernelKey& key, models::KernelCost& cost) {
     if (cost.source != models::CostSource::measured) return;
+    if (plan_.backend.recording) cost.source = models::CostSource::recorded;
     const auto known = plan_.known_times.find({key.stream, key.index});
     if (known != plan_.known_times.end()) cost.duration = known->second;
     measured_times_[{key.stream, key.index}] = cost.duration;

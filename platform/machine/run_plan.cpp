@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/machine/backend_session.h"
 #include "platform/machine/node.h"
 #include "platform/machine/tenant.h"
 #include "platform/results/timeline.h"
@@ -102,6 +103,7 @@ RunOutcome execute(const RunPlan& plan) {
   Run& run = *new Run(plan, timeline);
   run.simulate();
   RunOutcome outcome = run.finish();
+  finish_recording(plan, timeline);
   timeline.finish();
   outcome.results.notices = timeline.notices();
   return outcome;

@@ -13,6 +13,10 @@
 #include "platform/results/results.h"
 #include "platform/scenario/scenario.h"
 
+namespace gpuvp::bridge::replay {
+class Recorder;
+}
+
 namespace gpuvp::platform {
 
 class Executable;
@@ -37,6 +41,7 @@ struct RunPlan {
   const std::atomic<bool>* stop = nullptr;
   std::function<void(Time)> on_progress;
   std::map<std::string, std::shared_ptr<const Replay>> replays;  ///< by tenant; `simulate` makes them
+  std::shared_ptr<bridge::replay::Recorder> recorder;
 
   // For a run alone.
   std::optional<std::uint64_t> trace_steps;  ///< a trace ends after this many

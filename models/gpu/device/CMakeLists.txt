@@ -3,7 +3,7 @@ gpuvp_library(gpuvp_gpu_front_end
   USES gpuvp_backend gpuvp_gpu_engine)
 
 gpuvp_library(gpuvp_backend_executor
-  SOURCES backend_executor.cpp kernel_names.cpp mirrored_memory.cpp
+  SOURCES backend_executor.cpp mirrored_memory.cpp
   USES gpuvp_gpu_estimate gpuvp_gpu_front_end)
 
 gpuvp_library(gpuvp_gpu_device SOURCES gpu_device.cpp USES gpuvp_gpu_front_end PkgConfig::SystemC)

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "models/gpu/device/command_ring.h"
-#include "models/gpu/device/kernel_names.h"
+#include "gpu_bridge/kernel_names.h"
 #include "models/gpu/timing/estimate.h"
 
 namespace gpuvp::models {
@@ -37,6 +37,10 @@ abi::Fault fault_of(bridge::KernelFault::Kind kind) {
 
 bridge::Dim3 to_bridge(abi::Dim3 size) { return {size.x, size.y, size.z}; }
 
+std::string describe(const bridge::KernelInfo& info, const abi::Launch& command) {
+  return bridge::describe_launch(bridge::readable_kernel_name(info.name), to_bridge(command.grid), to_bridge(command.block));
+}
+
 KernelShape checked_shape(const bridge::KernelInfo& info, const KernelLaunch& launch) {
   const auto within = [](abi::Dim3 size, abi::Dim3 most) {
     return size.x - 1 < most.x && size.y - 1 < most.y && size.z - 1 < most.z;  // zero wraps round
@@ -48,11 +52,11 @@ KernelShape checked_shape(const bridge::KernelInfo& info, const KernelLaunch& la
   if (!within(command.grid, abi::largest_grid) || !within(command.block, abi::largest_block) ||
       threads > abi::most_threads_per_block || command.dynamic_shared > launch.gpu.shared_per_sm.count ||
       resident_blocks(launch.gpu, shape) == 0) {
-    refuse_command(fmt::format("{} does not fit the GPU", describe_launch(readable_kernel_name(info.name), command)));
+    refuse_command(fmt::format("{} does not fit the GPU", describe(info, command)));
   }
   if (!info.parameters.empty() &&
       launch.arguments.size() < info.parameters.back().offset + info.parameters.back().size) {
-    refuse_command(fmt::format("{} lacks arguments", describe_launch(readable_kernel_name(info.name), command)));
+    refuse_command(fmt::format("{} lacks arguments", describe(info, command)));
   }
   return shape;
 }
@@ -93,6 +97,26 @@ void BackendExecutor::close_session() {
   if (!ruin_) ruin_.emplace(abi::Fault::backend_lost, "the process's session with its back end has ended");
 }
 
+template <class Access>
+bool BackendExecutor::for_debugger(Access access) {
+  try {
+    if (backend_) access(*backend_);
+    return backend_ != nullptr;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool BackendExecutor::peek(std::uint64_t address, std::span<std::byte> bytes) {
+  return for_debugger([&](bridge::Backend& session) { session.read(address, bytes); });
+}
+
+bool BackendExecutor::poke(std::uint64_t address, std::span<const std::byte> bytes) {
+  // A session may put a write off, and then a refusal would hit the program's next call.
+  std::vector<std::byte> before(bytes.size());
+  return peek(address, before) && for_debugger([&](bridge::Backend& session) { session.write(address, bytes); });
+}
+
 KernelCost BackendExecutor::start_kernel(const KernelLaunch& launch, HostMemory& host) {
   if (launch.command.kernel >= kernels_.size()) refuse_command("it launches a kernel that was never looked up");
   const Kernel& kernel = kernels_[launch.command.kernel];
@@ -112,7 +136,7 @@ BackendExecutor::Running BackendExecutor::execute(const Kernel& kernel, const Ke
                                                   HostMemory& host) {
   const abi::Launch& command = launch.command;
   const auto fault = [&](abi::Fault kind, std::string_view detail) {
-    return ContextFault(kind, fmt::format("{}, {}", describe_launch(kernel.name, command), detail));
+    return ContextFault(kind, fmt::format("{}, {}", describe(kernel.info, command), detail));
   };
   bridge::LaunchResult result;
   MirroredMemory::Changes changes;
@@ -240,7 +264,7 @@ std::optional<KernelEntry> BackendExecutor::find_kernel(std::uint64_t module, st
   auto kernel = std::ranges::find(kernels_, &*info, [](const Kernel& known) { return &known.info; });
   if (kernel == kernels_.end()) {
     kernels_.push_back({*info, modules_[module].id, static_cast<std::uint32_t>(info - infos.begin()),
-                        readable_kernel_name(info->name), classify_kernel(info->name)});
+                        bridge::readable_kernel_name(info->name), classify_kernel(info->name)});
     kernel = std::prev(kernels_.end());
   }
   KernelEntry entry{{static_cast<std::uint32_t>(kernel - kernels_.begin()),

@@ -52,6 +52,10 @@ class BackendExecutor : public Executor {
   /// Frees the back end, when the process has ended. The totals stay.
   void close_session();
 
+  // A debugger's way to the GPU's own memory, outside any stream. Each is false if the back end refuses, as a replay does.
+  bool peek(std::uint64_t address, std::span<std::byte> bytes);
+  bool poke(std::uint64_t address, std::span<const std::byte> bytes);
+
   KernelCost start_kernel(const KernelLaunch& launch, HostMemory& host) override;
   KernelEffects finish_kernel(const KernelLaunch& launch, HostMemory& host) override;
   void copy(const abi::Copy& command, std::span<const std::byte> payload, std::uint64_t stream_label,
@@ -85,6 +89,8 @@ class BackendExecutor : public Executor {
   void as_operation(std::uint64_t stream_label, Work work);
   template <class Transfer>
   void for_each_row(std::uint64_t stream_label, std::uint64_t width, std::uint64_t height, Transfer transfer);
+  template <class Access>
+  bool for_debugger(Access access);
   bridge::Backend& backend();
   bool fault_is_on_its_way() const;
 

@@ -1,13 +1,13 @@
-#include "models/gpu/device/kernel_names.h"
+#include "gpu_bridge/kernel_names.h"
 
 #include <fmt/core.h>
 
 #include "base/demangle.h"
 
-namespace gpuvp::models {
+namespace gpuvp::bridge {
 namespace {
 
-std::string to_text(abi::Dim3 size) {
+std::string to_text(Dim3 size) {
   if (size.z != 1) return fmt::format("({},{},{})", size.x, size.y, size.z);
   return size.y != 1 ? fmt::format("({},{})", size.x, size.y) : std::to_string(size.x);
 }
@@ -20,8 +20,8 @@ std::string readable_kernel_name(const std::string& mangled) {
   return readable_name(std::string_view(mangled).substr(start));
 }
 
-std::string describe_launch(std::string_view name, const abi::Launch& launch) {
-  return fmt::format("kernel {}<<<{},{}>>>", name, to_text(launch.grid), to_text(launch.block));
+std::string describe_launch(std::string_view name, Dim3 grid, Dim3 block) {
+  return fmt::format("kernel {}<<<{},{}>>>", name, to_text(grid), to_text(block));
 }
 
-}  // namespace gpuvp::models
+}  // namespace gpuvp::bridge
