@@ -10,7 +10,9 @@ namespace {
 bridge::BackendChoice replay_of(const std::string& file) {
   using Kind = bridge::BackendChoice::Kind;
   const auto recording = std::make_shared<bridge::replay::Recording>(file);
-  return {.kind = recording->index().backend == "cuda" ? Kind::cuda : Kind::cpu, .card = recording->index().card, .recording = recording};
+  return {.kind = recording->index().backend == "cuda" ? Kind::cuda : Kind::cpu,
+          .card = recording->index().card,
+          .recording = recording};
 }
 
 }  // namespace

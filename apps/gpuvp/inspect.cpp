@@ -13,7 +13,8 @@ namespace gpuvp::apps {
 std::string shown(std::string_view name) {
   constexpr std::size_t longest = 80;
   std::string text = valid_utf8(name.substr(0, longest));
-  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return letter < ' '; }, ' ');
   return name.size() > longest ? text + "..." : text;
 }
 

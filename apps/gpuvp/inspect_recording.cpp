@@ -14,7 +14,10 @@ void print_json(const Recording& recording) {
   const bridge::replay::Index& index = recording.index();
   const bool has_times = index.backend == "cuda";
   JsonWriter json;
-  json.begin_object().field("version", inspect_format_version).field("format", "gpuvp recording").field("backend", index.backend);
+  json.begin_object()
+      .field("version", inspect_format_version)
+      .field("format", "gpuvp recording")
+      .field("backend", index.backend);
   if (has_times) json.field("gpu_name", index.card);
 
   std::uint64_t kernels = 0;
@@ -43,12 +46,16 @@ void print_text(const Recording& recording) {
   if (index.processes.empty()) text += "  No tenant used a GPU.\n";
   for (const auto& [owner, process] : index.processes) {
     const ProcessTotals totals = add_up(recording, process);
-    text += fmt::format("\n  Tenant \"{}\"{}, on {}\n", shown(owner.tenant), owner.rank == 0 ? "" : fmt::format(", rank {}", owner.rank),
+    text += fmt::format("\n  Tenant \"{}\"{}, on {}\n", shown(owner.tenant),
+                        owner.rank == 0 ? "" : fmt::format(", rank {}", owner.rank),
                         counted(totals.streams, "stream", "streams"));
-    text += labelled("Kernels", has_times ? fmt::format("{}, {} in all", totals.kernels, to_text(totals.measured)) : std::to_string(totals.kernels));
-    text += labelled("Other work", fmt::format("{} ({} to the GPU, {} back), {}", counted(totals.copies, "copy", "copies"), to_text(totals.uploaded),
+    text += labelled("Kernels", has_times ? fmt::format("{}, {} in all", totals.kernels, to_text(totals.measured))
+                                          : std::to_string(totals.kernels));
+    text += labelled("Other work", fmt::format("{} ({} to the GPU, {} back), {}",
+                                               counted(totals.copies, "copy", "copies"), to_text(totals.uploaded),
                                                to_text(totals.downloaded), counted(totals.fills, "memset", "memsets")));
-    if (totals.failures > 0) text += labelled("Failed", counted(totals.failures, "operation", "operations") + ", which a replay fails too");
+    if (totals.failures > 0)
+      text += labelled("Failed", counted(totals.failures, "operation", "operations") + ", which a replay fails too");
   }
   fmt::print("{}", text);
 }

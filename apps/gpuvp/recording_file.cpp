@@ -28,7 +28,8 @@ RecordingFile::RecordingFile(const std::string& name, platform::RunPlan& plan) :
     throw InputError(fmt::format("--record: {}", error.what()));
   }
   const bool on_a_card = plan.backend.kind == bridge::BackendChoice::Kind::cuda;
-  plan.recorder = std::make_shared<bridge::replay::Recorder>(draft_->descriptor(), on_a_card ? "cuda" : "cpu", plan.backend.card);
+  plan.recorder =
+      std::make_shared<bridge::replay::Recorder>(draft_->descriptor(), on_a_card ? "cuda" : "cpu", plan.backend.card);
   plan.unlisted_files.insert(plan.unlisted_files.end(), {name, draft_->path()});
 }
 

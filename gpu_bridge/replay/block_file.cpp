@@ -149,8 +149,8 @@ std::string BlockFile::read(Extent in_file) const {
   const ssize_t count = ::pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(in_file.offset));
   if (count < 0) throw InputError(fmt::format("{}: cannot read it: {}", name_, std::strerror(errno)));
   if (count < std::ssize(bytes)) {
-    throw InputError(fmt::format("{}: the recording is cut off after {} bytes. Copy it again, or record it again", name_,
-                                 in_file.offset + count));
+    throw InputError(fmt::format("{}: the recording is cut off after {} bytes. Copy it again, or record it again",
+                                 name_, in_file.offset + count));
   }
   return bytes;
 }

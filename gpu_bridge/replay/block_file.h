@@ -10,7 +10,8 @@
 
 #include "base/files.h"
 
-/// A recording's container: one long run of bytes, its content, compressed in blocks so that any part can be read alone.
+/// A recording's container: one long run of bytes, its content, compressed in blocks so that any part can be read
+/// alone.
 namespace gpuvp::bridge::replay {
 
 inline constexpr std::uint32_t format_version = 1;

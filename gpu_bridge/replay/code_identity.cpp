@@ -93,7 +93,8 @@ CodeIdentity identify_code(const ModuleImage& image) {
 
 std::vector<bool> argument_bytes_read(const ModuleImage& image, const KernelInfo& kernel) {
   std::size_t size = 0;
-  for (const KernelParameter& place : kernel.parameters) size = std::max<std::size_t>(size, std::size_t{place.offset} + place.size);
+  for (const KernelParameter& place : kernel.parameters)
+    size = std::max<std::size_t>(size, std::size_t{place.offset} + place.size);
   std::vector<bool> read(size, true);
   const ptx::Program program(unpack(image).ptx, device_window_start);
   for (const ptx::Symbol* symbol : program.functions()) {

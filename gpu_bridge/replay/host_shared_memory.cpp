@@ -15,7 +15,8 @@ void HostSharedMemory::add(DeviceAddress address, Bytes size) {
   ranges_.insert_or_assign(address, std::move(range));
 }
 
-std::map<DeviceAddress, HostSharedMemory::Range>::const_iterator HostSharedMemory::range_at(DeviceAddress address) const {
+std::map<DeviceAddress, HostSharedMemory::Range>::const_iterator HostSharedMemory::range_at(
+    DeviceAddress address) const {
   const auto after = ranges_.upper_bound(address);
   if (after == ranges_.begin()) return ranges_.end();
   const auto candidate = std::prev(after);

@@ -47,8 +47,16 @@ void TransferCalls::add(Transfer::Kind kind, DeviceAddress to, DeviceAddress fro
   next_from_ = from == 0 ? 0 : from + size.count;
 }
 
-KernelRun kernel_run(const Launch& launch, const KernelInfo& kernel, const CodeIdentity& module, const HostSharedMemory& shared) {
-  return {readable_kernel_name(kernel.name), module, launch.kernel, launch.grid, launch.block, launch.dynamic_shared, launch.arguments, shared.host_writes()};
+KernelRun kernel_run(const Launch& launch, const KernelInfo& kernel, const CodeIdentity& module,
+                     const HostSharedMemory& shared) {
+  return {readable_kernel_name(kernel.name),
+          module,
+          launch.kernel,
+          launch.grid,
+          launch.block,
+          launch.dynamic_shared,
+          launch.arguments,
+          shared.host_writes()};
 }
 
 std::string describe(const Operation& operation) {

@@ -21,8 +21,8 @@ struct Transfer {
   Kind kind = Kind::upload;
   DeviceAddress to = 0, from = 0;  ///< of its first byte; 0 on the host's side
   Bytes size;
-  std::uint64_t rows = 0;      ///< a digest of where it jumps, if it is pitched
-  std::uint32_t content = 0;   ///< the CRC-32 of an upload, or the value of a fill
+  std::uint64_t rows = 0;       ///< a digest of where it jumps, if it is pitched
+  std::uint32_t content = 0;    ///< the CRC-32 of an upload, or the value of a fill
   std::uint64_t answer_at = 0;  ///< where a download's bytes are in the recording
 };
 
@@ -71,7 +71,8 @@ struct Refusal {
 using Operation = std::variant<Transfer, KernelRun, Refusal>;
 
 /// All of a KernelRun but the answer.
-KernelRun kernel_run(const Launch& launch, const KernelInfo& kernel, const CodeIdentity& module, const HostSharedMemory& shared);
+KernelRun kernel_run(const Launch& launch, const KernelInfo& kernel, const CodeIdentity& module,
+                     const HostSharedMemory& shared);
 
 /// "a copy of 4 KiB to the GPU at 0x5000000000", "kernel blur<<<(32,32),(16,16)>>>"
 std::string describe(const Operation& operation);

@@ -22,7 +22,8 @@ void add(ProcessTotals& totals, const Transfer& transfer) {
 void add(ProcessTotals& totals, const KernelRun& run) {
   ++totals.kernels;
   if (run.result.fault) ++totals.failures;
-  if (const auto* time = std::get_if<MeasuredTime>(&run.result.cost)) totals.measured = later_by(totals.measured, time->duration);
+  if (const auto* time = std::get_if<MeasuredTime>(&run.result.cost))
+    totals.measured = later_by(totals.measured, time->duration);
 }
 
 void add(ProcessTotals& totals, const Refusal& /*refusal*/) { ++totals.failures; }
@@ -46,7 +47,8 @@ std::uint64_t OperationReader::count(std::uint64_t stream) const {
 
 Operation OperationReader::read(std::uint64_t stream, std::uint64_t number) {
   Extent extent;
-  content_.read(process_.streams.at(stream).offset + number * sizeof extent, std::as_writable_bytes(std::span(&extent, 1)));
+  content_.read(process_.streams.at(stream).offset + number * sizeof extent,
+                std::as_writable_bytes(std::span(&extent, 1)));
   return read_record(file_, content_, extent, decode_operation);
 }
 

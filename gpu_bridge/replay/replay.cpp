@@ -85,7 +85,8 @@ class ReplayedSession : public Backend {
     Module& module = modules_.at(static_cast<std::size_t>(launch.module));
     const KernelRun asked = kernel_run(launch, module.description.kernels.at(launch.kernel), module.identity, shared_);
     const KernelRun& run = expect(asked);
-    for (const std::string& how : {code_difference(asked, run), argument_difference(asked, run, module), memory_difference(asked, run)}) {
+    for (const std::string& how :
+         {code_difference(asked, run), argument_difference(asked, run, module), memory_difference(asked, run)}) {
       if (!how.empty()) diverge(asked, how);
     }
     for (const KernelWrites& writes : run.kernel_writes) {
@@ -157,7 +158,8 @@ class ReplayedSession : public Backend {
 
   static std::string argument_difference(const KernelRun& asked, const KernelRun& run, Module& module) {
     if (asked.dynamic_shared != run.dynamic_shared) {
-      return fmt::format("it has {} bytes of dynamic shared memory, and had {}", asked.dynamic_shared.count, run.dynamic_shared.count);
+      return fmt::format("it has {} bytes of dynamic shared memory, and had {}", asked.dynamic_shared.count,
+                         run.dynamic_shared.count);
     }
     if (asked.arguments == run.arguments) return "";
     if (asked.arguments.size() != run.arguments.size()) return "its parameters have changed";
@@ -167,7 +169,8 @@ class ReplayedSession : public Backend {
     for (std::size_t number = 0; number < kernel.parameters.size(); ++number) {
       const auto [offset, size] = kernel.parameters[number];
       for (std::size_t at = offset; at < std::min(std::size_t{offset} + size, asked.arguments.size()); ++at) {
-        if (entry->second[at] && asked.arguments[at] != run.arguments[at]) return fmt::format("its argument {} differs", number + 1);
+        if (entry->second[at] && asked.arguments[at] != run.arguments[at])
+          return fmt::format("its argument {} differs", number + 1);
       }
     }
     return "";

@@ -7,10 +7,12 @@
 
 namespace gpuvp::platform {
 
-std::unique_ptr<bridge::Backend> open_backend_session(const RunPlan& plan, const bridge::SessionOwner& owner, EventSink& events) {
+std::unique_ptr<bridge::Backend> open_backend_session(const RunPlan& plan, const bridge::SessionOwner& owner,
+                                                      EventSink& events) {
   const auto notice = [&events](const std::string& text) { events.notice(text); };
-  std::unique_ptr<bridge::Backend> session = plan.backend.recording ? bridge::replay::open_replay(*plan.backend.recording, owner, notice)
-                                                                    : bridge::open_session(plan.backend, plan.stop, owner);
+  std::unique_ptr<bridge::Backend> session = plan.backend.recording
+                                                 ? bridge::replay::open_replay(*plan.backend.recording, owner, notice)
+                                                 : bridge::open_session(plan.backend, plan.stop, owner);
   return plan.recorder ? plan.recorder->record(std::move(session), owner) : std::move(session);
 }
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "models/gpu/device/command_ring.h"
 #include "gpu_bridge/kernel_names.h"
+#include "models/gpu/device/command_ring.h"
 #include "models/gpu/timing/estimate.h"
 
 namespace gpuvp::models {
@@ -38,7 +38,8 @@ abi::Fault fault_of(bridge::KernelFault::Kind kind) {
 bridge::Dim3 to_bridge(abi::Dim3 size) { return {size.x, size.y, size.z}; }
 
 std::string describe(const bridge::KernelInfo& info, const abi::Launch& command) {
-  return bridge::describe_launch(bridge::readable_kernel_name(info.name), to_bridge(command.grid), to_bridge(command.block));
+  return bridge::describe_launch(bridge::readable_kernel_name(info.name), to_bridge(command.grid),
+                                 to_bridge(command.block));
 }
 
 KernelShape checked_shape(const bridge::KernelInfo& info, const KernelLaunch& launch) {

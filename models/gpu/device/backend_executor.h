@@ -52,7 +52,8 @@ class BackendExecutor : public Executor {
   /// Frees the back end, when the process has ended. The totals stay.
   void close_session();
 
-  // A debugger's way to the GPU's own memory, outside any stream. Each is false if the back end refuses, as a replay does.
+  // A debugger's way to the GPU's own memory, outside any stream. Each is false if the back end refuses, as a replay
+  // does.
   bool peek(std::uint64_t address, std::span<std::byte> bytes);
   bool poke(std::uint64_t address, std::span<const std::byte> bytes);
 
