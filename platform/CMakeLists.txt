@@ -1,4 +1,5 @@
 add_subdirectory(traces)
+add_subdirectory(plugins)
 add_subdirectory(scenario)
 if(NOT GPUVP_SIMULATOR)
   return()

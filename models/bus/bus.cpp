@@ -1,8 +1,11 @@
+#define SC_INCLUDE_DYNAMIC_PROCESSES  // for sc_spawn
 #include "models/bus/bus.h"
 
 #include <fmt/core.h>
+#include <tlm_utils/peq_with_get.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "models/tlm/systemc_time.h"
 
@@ -25,12 +28,53 @@ class RelativeAddress {
 
 }  // namespace
 
+/// Turns one initiator's four phases into blocking transport. BEGIN_RESP also ends the request, as the standard allows.
+class Bus::PhasedInitiator {
+ public:
+  PhasedInitiator(Bus& bus, int index) : bus_(bus), index_(index) {
+    sc_core::sc_spawn([this] { serve(); });
+  }
+
+  tlm::tlm_sync_enum hear(tlm::tlm_generic_payload& payload, const tlm::tlm_phase& phase,
+                          const sc_core::sc_time& delay) {
+    if (phase == tlm::BEGIN_REQ) requests_.notify(payload, delay);
+    if (phase != tlm::END_RESP) return tlm::TLM_ACCEPTED;
+    response_ended_.notify(delay);
+    return tlm::TLM_COMPLETED;
+  }
+
+ private:
+  void serve() {
+    for (;;) {
+      while (tlm::tlm_generic_payload* payload = requests_.get_next_transaction()) respond_to(*payload);
+      sc_core::wait(requests_.get_event());
+    }
+  }
+
+  void respond_to(tlm::tlm_generic_payload& payload) {
+    sc_core::sc_time delay;
+    bus_.transport(index_, payload, delay);
+    sc_core::wait(std::exchange(delay, sc_core::SC_ZERO_TIME));
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    const bool is_open = bus_.initiators[index_]->nb_transport_bw(payload, phase, delay) == tlm::TLM_ACCEPTED;
+    is_open ? sc_core::wait(response_ended_) : sc_core::wait(delay);
+  }
+
+  Bus& bus_;
+  const int index_;
+  tlm_utils::peq_with_get<tlm::tlm_generic_payload> requests_{sc_core::sc_gen_unique_name("requests")};
+  sc_core::sc_event response_ended_;
+};
+
 Bus::Bus(const sc_core::sc_module_name& name, Time latency) : sc_module(name), latency_(to_systemc(latency)) {
   initiators.register_b_transport(this, &Bus::transport);
+  initiators.register_nb_transport_fw(this, &Bus::transport_phase);
   initiators.register_transport_dbg(this, &Bus::transport_debug);
   initiators.register_get_direct_mem_ptr(this, &Bus::get_dmi);
   targets_.register_invalidate_direct_mem_ptr(this, &Bus::invalidate_dmi);
 }
+
+Bus::~Bus() = default;
 
 void Bus::map(tlm::tlm_target_socket<64>& target, std::uint64_t start, Bytes size) {
   const Route added{start, start + size.count - 1, &target};
@@ -62,6 +106,13 @@ void Bus::transport(int /*initiator*/, tlm::tlm_generic_payload& payload, sc_cor
   observer_({payload, route.socket, payload.get_address() - route.first, start, systemc_now() + from_systemc(delay)});
 }
 
+tlm::tlm_sync_enum Bus::transport_phase(int initiator, tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                                        sc_core::sc_time& delay) {
+  std::unique_ptr<PhasedInitiator>& phased = phased_[initiator];
+  if (!phased) phased = std::make_unique<PhasedInitiator>(*this, initiator);
+  return phased->hear(payload, phase, delay);
+}
+
 void Bus::deliver(int target, tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   if (target < 0) {
     payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
@@ -75,8 +126,14 @@ void Bus::deliver(int target, tlm::tlm_generic_payload& payload, sc_core::sc_tim
 unsigned Bus::transport_debug(int /*initiator*/, tlm::tlm_generic_payload& payload) {
   const int target = find_route(payload.get_address(), 1);
   if (target < 0) return 0;
+  // A target may be larger than its window, and what lies behind the window is another's.
+  const unsigned length = payload.get_data_length();
+  const std::uint64_t later_addresses = routes_[target].last - payload.get_address();
+  if (length > later_addresses) payload.set_data_length(later_addresses + 1);
   const RelativeAddress relative(payload, routes_[target].first);
-  return targets_[target]->transport_dbg(payload);
+  const unsigned count = targets_[target]->transport_dbg(payload);
+  payload.set_data_length(length);
+  return count;
 }
 
 bool Bus::get_dmi(int /*initiator*/, tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) {

@@ -13,6 +13,7 @@
 #include "models/memory/memory.h"
 #include "models/pcie/pcie_link.h"
 #include "models/tlm/systemc_time.h"
+#include "platform/machine/plugged_devices.h"
 #include "platform/machine/systemc_clock.h"
 
 /// SystemC's library refers to this, for programs that leave main() to it.
@@ -25,6 +26,8 @@ namespace {
 constexpr Bytes memory_size = 1024_GiB;
 constexpr std::uint64_t interrupt_controller_address = 0x200'0000'0000;
 constexpr std::uint64_t gpu_address(std::size_t gpu) { return 0x201'0000'0000 + gpu * abi::register_window_size; }
+static_assert(memory_size.count <= DeviceSpec::lowest_address &&
+              DeviceSpec::address_limit <= interrupt_controller_address);
 
 /// There are no caches, so the cores' one cycle per instruction stands for the whole memory system.
 constexpr Time ideal_latency{};
@@ -51,14 +54,16 @@ struct Gpu {
 
 class Node::Module : public sc_core::sc_module {
  public:
-  Module(const sc_core::sc_module_name& name, const CpuSpec& cpu, std::span<const GpuSpec> gpu_specs, EventSink& events)
+  Module(const sc_core::sc_module_name& name, const CpuSpec& cpu, std::span<const GpuSpec> gpu_specs,
+         std::span<const DeviceSpec> device_specs, EventSink& events)
       : sc_module(name),
-        interrupts("interrupts", gpu_specs.size(), cpu.cores),
+        interrupts("interrupts", PluggedDevices::line_count(device_specs, gpu_specs.size()), cpu.cores),
         core_interrupts("core_interrupts", cpu.cores) {
     bus.map(memory.socket, 0, memory_size);
     bus.map(interrupts.socket, interrupt_controller_address, {interrupt_abi::register_space});
     Hardware hardware{cpu.cores, cpu.clock, memory.storage(), interrupt_controller_address};
     for (const GpuSpec& spec : gpu_specs) hardware.gpus.push_back(add_gpu(spec, events));
+    hardware.devices = devices.plug(device_specs, bus, interrupts, gpus.size());
     for (unsigned index = 0; index < cpu.cores; ++index) add_core({index, cpu.clock, cpu.quantum, cpu.dmi});
     os.emplace(std::move(hardware), clock, events);
     memory.observe_writes([this](std::uint64_t address, std::uint64_t size, Time delay) {
@@ -72,6 +77,7 @@ class Node::Module : public sc_core::sc_module {
   models::InterruptController interrupts;
   sc_core::sc_vector<sc_core::sc_signal<bool>> core_interrupts;
   std::deque<Gpu> gpus;
+  PluggedDevices devices;
   std::deque<models::Core> cores;
   std::optional<OperatingSystem> os;
 
@@ -95,12 +101,12 @@ class Node::Module : public sc_core::sc_module {
   }
 };
 
-Node::Node(const CpuSpec& cpu, std::span<const GpuSpec> gpus, EventSink& events) {
+Node::Node(const CpuSpec& cpu, std::span<const GpuSpec> gpus, std::span<const DeviceSpec> devices, EventSink& events) {
   // Standard output belongs to the simulated program.
   ::setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
   sc_core::sc_report_handler::set_actions(sc_core::SC_INFO, sc_core::SC_DO_NOTHING);
   sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_THROW);
-  module_ = std::make_unique<Module>("node", cpu, gpus, events);
+  module_ = std::make_unique<Module>("node", cpu, gpus, devices, events);
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
 }
 
@@ -118,6 +124,7 @@ void Node::advance(Time end) {
 
 bool Node::is_stuck() const {
   if (!sc_core::sc_pending_activity()) return true;
+  if (module_->os->uio_driver().has_waiters()) return false;  // what is pending may be a device at work
   // Tasks that spin on one core still take turns.
   const auto is_active = [](const Gpu& gpu) { return gpu.device.has_work() || gpu.interrupt.read(); };
   return !module_->clock.has_timers() && !module_->os->scheduler().has_work() &&

@@ -11,11 +11,11 @@
 
 namespace gpuvp::platform {
 
-/// One server in SystemC, with its operating system: cores, memory, an interrupt controller and GPUs on one bus.
-/// SystemC elaborates once, so a process can make one node, and must keep it.
+/// One server in SystemC, with its operating system: cores, memory, an interrupt controller, GPUs and users' devices
+/// on one bus. SystemC elaborates once, so a process can make one node, and must keep it.
 class Node {
  public:
-  Node(const CpuSpec& cpu, std::span<const GpuSpec> gpus, EventSink& events);
+  Node(const CpuSpec& cpu, std::span<const GpuSpec> gpus, std::span<const DeviceSpec> devices, EventSink& events);
   ~Node();
 
   OperatingSystem& os();

@@ -28,7 +28,8 @@ void add_to(models::ContextStatistics& sum, const models::ContextStatistics& par
 
 class Run {
  public:
-  Run(const RunPlan& plan, EventSink& events) : plan_(plan), node_(plan.scenario.cpu, plan.scenario.gpus, events) {
+  Run(const RunPlan& plan, EventSink& events)
+      : plan_(plan), node_(plan.scenario.cpu, plan.scenario.gpus, plan.scenario.devices, events) {
     for (const TenantSpec& spec : plan.scenario.tenants) {
       Tenant::Setting setting{spec, plan, node_.os(), [this] { tenant_ended(); }};
       const auto make = std::holds_alternative<TraceSpec>(spec.work) ? make_trace_tenant : make_program_tenant;

@@ -10,6 +10,8 @@ namespace {
 /// Taking an interrupt, and returning from it.
 constexpr Time interrupt_cost = 2us;
 
+constexpr std::uint64_t bit_of(unsigned line) { return std::uint64_t{1} << line; }
+
 }  // namespace
 
 OperatingSystem::OperatingSystem(Hardware hardware, Clock& clock, EventSink& events)
@@ -23,13 +25,15 @@ OperatingSystem::OperatingSystem(Hardware hardware, Clock& clock, EventSink& eve
                  [this](unsigned core) {
                    if (cpus_[core] != nullptr) cpus_[core]->wake();
                  }),
-      gpu_driver_(std::move(hardware.gpus), scheduler_, memory_) {}
+      gpu_driver_(std::move(hardware.gpus), scheduler_, memory_),
+      uio_driver_(std::move(hardware.devices), std::bind_front(&OperatingSystem::set_line, this)) {
+  for (unsigned gpu = 0; gpu < gpu_driver_.gpu_count(); ++gpu) enabled_lines_ |= bit_of(gpu);
+  for (const DevicePort& device : uio_driver_.devices()) enabled_lines_ |= device.line ? bit_of(*device.line) : 0;
+}
 
 void OperatingSystem::run_core(models::Cpu& cpu) {
   cpus_[cpu.index()] = &cpu;
-  std::uint64_t lines = 0;
-  for (unsigned gpu = cpu.index(); gpu < gpu_driver_.gpu_count(); gpu += cores()) lines |= std::uint64_t{1} << gpu;
-  cpu.write_register(interrupt_controller_ + interrupt_abi::enabled(cpu.index()), lines);
+  write_enabled_lines(cpu, cpu.index());
 
   for (;;) {
     while (cpu.interrupt_pending()) handle_interrupts(cpu);
@@ -42,10 +46,24 @@ void OperatingSystem::run_core(models::Cpu& cpu) {
   }
 }
 
+void OperatingSystem::set_line(models::Cpu& cpu, unsigned line, bool enabled) {
+  enabled_lines_ = enabled ? enabled_lines_ | bit_of(line) : enabled_lines_ & ~bit_of(line);
+  write_enabled_lines(cpu, line % cores());
+}
+
+void OperatingSystem::write_enabled_lines(models::Cpu& cpu, unsigned core) {
+  std::uint64_t its_lines = 0;
+  for (unsigned line = core; line < interrupt_abi::max_lines; line += cores()) its_lines |= bit_of(line);
+  cpu.write_register(interrupt_controller_ + interrupt_abi::enabled(core), enabled_lines_ & its_lines);
+}
+
 void OperatingSystem::handle_interrupts(models::Cpu& cpu) {
   cpu.spend(interrupt_cost / 2);
   std::uint64_t lines = cpu.read_register(interrupt_controller_ + interrupt_abi::pending(cpu.index()));
-  for (; lines != 0; lines &= lines - 1) gpu_driver_.handle_interrupt(std::countr_zero(lines), cpu);
+  for (; lines != 0; lines &= lines - 1) {
+    const unsigned line = std::countr_zero(lines);
+    line < gpu_driver_.gpu_count() ? gpu_driver_.handle_interrupt(line, cpu) : uio_driver_.handle_interrupt(line, cpu);
+  }
   cpu.spend(interrupt_cost / 2);
 }
 

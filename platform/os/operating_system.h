@@ -9,6 +9,7 @@
 #include "platform/os/gpu_driver.h"
 #include "platform/os/physical_memory.h"
 #include "platform/os/scheduler.h"
+#include "platform/os/uio_driver.h"
 
 namespace gpuvp::platform {
 
@@ -19,6 +20,7 @@ struct Hardware {
   models::SparseStorage& memory;
   std::uint64_t interrupt_controller = 0;  ///< its bus address. Line N is GPU N's
   std::vector<GpuPort> gpus;
+  std::vector<DevicePort> devices;
 };
 
 /// The services that one node's tasks share. It runs on the host, and charges simulated cores for its work.
@@ -36,8 +38,12 @@ class OperatingSystem {
   PhysicalMemory& memory() { return memory_; }
   Scheduler& scheduler() { return scheduler_; }
   GpuDriver& gpu_driver() { return gpu_driver_; }
+  UioDriver& uio_driver() { return uio_driver_; }
 
  private:
+  /// Line N interrupts core N, counted round the cores.
+  void set_line(models::Cpu& cpu, unsigned line, bool enabled);
+  void write_enabled_lines(models::Cpu& cpu, unsigned core);
   void handle_interrupts(models::Cpu& cpu);
 
   Clock& clock_;
@@ -48,6 +54,8 @@ class OperatingSystem {
   PhysicalMemory memory_;
   Scheduler scheduler_;
   GpuDriver gpu_driver_;
+  UioDriver uio_driver_;
+  std::uint64_t enabled_lines_ = 0;
 };
 
 }  // namespace gpuvp::platform

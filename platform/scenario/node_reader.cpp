@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "platform/scenario/device_reader.h"
 #include "platform/scenario/gpu_description.h"
 
 namespace gpuvp::platform {
@@ -41,19 +42,17 @@ models::GpuDescription read_model(const Setting& model, const std::filesystem::p
                  : builtin_gpu(model.choice("GPU model", builtin_gpu_names()));
 }
 
-void add_gpus(const Setting& group, const std::filesystem::path& folder, Scenario& scenario) {
+void add_gpus(const Setting& group, const std::filesystem::path& folder, const UsersModels& given, Scenario& scenario) {
   group.allow_keys(gpu_keys);
   const auto model = group.find("model");
   GpuSpec gpu{.description = model ? read_model(*model, folder) : builtin_gpu(default_gpu)};
-  if (const auto sharing = group.find("sharing")) {
-    gpu.sharing.policy = sharing->choice("policy", models::sharing_policy_names());
-  }
+  if (const auto sharing = group.find("sharing")) gpu.sharing = given.sharing(*sharing);
   if (const auto slice = group.find("time_slice")) gpu.sharing.time_slice = slice->time(1us);
   if (const auto permits = group.find("permits")) gpu.sharing.permits = permits->integer(1, most_permits);
   if (const auto watchdog = group.find("watchdog")) gpu.watchdog = watchdog->time(1us);
   for (const std::string_view key : {"time_slice", "permits"}) {
     const auto option = group.find(key);
-    if (!option || models::policy_uses(gpu.sharing.policy, key)) continue;
+    if (!option || models::policy_uses(gpu.sharing, key)) continue;
     scenario.notices.push_back(fmt::format("{} is not used by the policy \"{}\"", option->name(), gpu.sharing.policy));
   }
 
@@ -80,11 +79,13 @@ void read_node(const Setting& root, const std::filesystem::path& folder, Scenari
   }
   if (const auto network = root.find("network")) check_network(*network, scenario);
   if (const auto cpu = root.find("cpu")) scenario.cpu = read_cpu(*cpu);
+  const UsersModels given = read_plugins(root, folder);
   if (const auto gpu = root.find("gpu")) {
-    for (const Setting& group : gpu->items()) add_gpus(group, folder, scenario);
+    for (const Setting& group : gpu->items()) add_gpus(group, folder, given, scenario);
   } else {
     scenario.gpus.push_back({.description = builtin_gpu(default_gpu)});
   }
+  scenario.devices = read_devices(root, given, scenario.gpus.size());
 }
 
 }  // namespace gpuvp::platform

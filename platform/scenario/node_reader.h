@@ -7,7 +7,7 @@
 
 namespace gpuvp::platform {
 
-/// Reads the hardware: the scenario's `cpu`, `gpu`, `nodes` and `network`.
+/// Reads the hardware: the scenario's `cpu`, `gpu`, `plugins`, `devices`, `nodes` and `network`.
 void read_node(const Setting& root, const std::filesystem::path& folder, Scenario& scenario);
 
 }  // namespace gpuvp::platform

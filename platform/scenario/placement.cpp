@@ -109,9 +109,9 @@ class Placer {
       // Missed deadlines are counted under every policy.
       if (!option || (key == "deadline" && std::holds_alternative<TraceSpec>(tenant.work))) continue;
       for (const std::uint32_t gpu : tenant.gpus) {
-        const std::string& policy = scenario_.gpus[gpu].sharing.policy;
-        if (models::policy_uses(policy, key)) continue;
-        notice(fmt::format("{} is not used by the policy \"{}\"", option->name(), policy));
+        const models::SharingOptions& sharing = scenario_.gpus[gpu].sharing;
+        if (models::policy_uses(sharing, key)) continue;
+        notice(fmt::format("{} is not used by the policy \"{}\"", option->name(), sharing.policy));
       }
     }
   }

@@ -22,10 +22,8 @@ constexpr std::size_t most_cases = 256;
 
 void refuse_later_work(const Setting& root) {
   if (const auto jobs = root.find("jobs")) jobs->fail_as_unreleased("job logs", "Name tenants in their place");
-  for (const std::string_view key : {"plugins", "devices", "events"}) {
-    const auto list = root.find(key);
-    if (list && !list->items().empty()) list->fail_as_unreleased(key, "Leave the key out");
-  }
+  const auto events = root.find("events");
+  if (events && !events->items().empty()) events->fail_as_unreleased("events", "Leave the key out");
 }
 
 /// Checks every key and value, and fills all of `scenario` but its tenants.

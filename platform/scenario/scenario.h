@@ -13,6 +13,10 @@
 #include "models/gpu/description.h"
 #include "models/gpu/sharing/sharing.h"
 
+namespace gpuvp::models {
+struct DeviceType;
+}
+
 namespace gpuvp::platform {
 
 struct Trace;
@@ -28,6 +32,17 @@ struct GpuSpec {
   models::GpuDescription description;
   models::SharingOptions sharing;
   Time watchdog = 10s;  ///< the longest that one kernel may run
+};
+
+/// A TLM target that a plugin gives. Its addresses and its line are its alone.
+struct DeviceSpec {
+  // The part of the bus that is kept for such devices.
+  static constexpr std::uint64_t lowest_address = 0x100'0000'0000;
+  static constexpr std::uint64_t address_limit = 0x200'0000'0000;
+
+  std::shared_ptr<const models::DeviceType> type;
+  std::uint64_t address = 0;
+  std::optional<unsigned> irq;  ///< none if the type has no interrupt
 };
 
 /// Its paths exist. Each but `working_folder` is as the user would name it from the current folder.
@@ -68,6 +83,7 @@ struct Scenario {
   std::optional<Time> duration;
   CpuSpec cpu;
   std::vector<GpuSpec> gpus;         ///< may be none
+  std::vector<DeviceSpec> devices;   ///< programs find them as /dev/uio0 and so on
   std::vector<TenantSpec> tenants;   ///< in the file's order; at least one
   std::vector<std::string> notices;  ///< for the user; those of the traces too
 };

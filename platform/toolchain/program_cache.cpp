@@ -1,6 +1,8 @@
 // The cache holds two kinds of file. KEY.inputs lists the files that a build read, where KEY stands for the source, the
 // command and the tools. A program is named after its KEY and the content of those files. Each file appears in one
 // step and its name says what it holds, so runs need no lock.
+#include "platform/toolchain/program_cache.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,7 +12,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/random.h"
-#include "platform/toolchain/compiler_call.h"
 #include "platform/toolchain/toolchain.h"
 
 namespace gpuvp::platform {
@@ -79,20 +80,16 @@ void remove_least_recently_used(const fs::path& folder) {
 
 class CachedBuild {
  public:
-  CachedBuild(const fs::path& source, const Toolchain& toolchain) : source_(source) {
-    // Built from its own folder, a program is the same however its source was named, and holds no path in __FILE__.
-    const std::string name = source.filename();
-    const std::vector<std::string> words{"-O2", "-g", "-fopenmp", "-pthread",
-                                         name.starts_with('-') ? "./" + name : name};
-    call_ = plan_compiler_call(words, toolchain);
+  CachedBuild(const fs::path& source, CompilerCall call, std::span<const fs::path> tools,
+              std::span<const fs::path> libraries)
+      : source_(source), call_(std::move(call)) {
     call_.aside_in = canonical(absolute(source).parent_path());
 
     key_ = stable_hash(call_.aside_in.native(), stable_hash(read_file(source, largest_file)));
     for (const std::string& word : call_.command) key_ = stable_hash(word, key_);
-    key_ = hash_compiler(toolchain.gxx, hash_compiler(call_.command.front(), key_));
-    for (const char* library : {"libcudart_static.a", "no_dlopen.o"}) {
-      key_ = hash_content(toolchain.guest_folder / library, key_);
-    }
+    key_ = hash_compiler(call_.command.front(), key_);
+    for (const fs::path& tool : tools) key_ = hash_compiler(tool, key_);
+    for (const fs::path& library : libraries) key_ = hash_content(library, key_);
     inputs_file_ = cache_ / fmt::format("{:016x}.inputs", key_);
   }
 
@@ -148,12 +145,19 @@ class CachedBuild {
 
 }  // namespace
 
-fs::path build_program(const fs::path& source, const Toolchain& toolchain) {
+fs::path build_cached(const fs::path& source, CompilerCall call, std::span<const fs::path> tools,
+                      std::span<const fs::path> libraries) {
   read_file(source, largest_file);  // it says best why a file cannot be used
-  const CachedBuild build(source, toolchain);
+  const CachedBuild build(source, std::move(call), tools, libraries);
   std::optional<fs::path> program = build.find();
   while (!program) program = build.build();
   return *program;
+}
+
+fs::path build_program(const fs::path& source, const Toolchain& toolchain) {
+  const std::vector<std::string> words{"-O2", "-g", "-fopenmp", "-pthread", name_for_compiler(source)};
+  const fs::path libraries[] = {toolchain.guest_folder / "libcudart_static.a", toolchain.guest_folder / "no_dlopen.o"};
+  return build_cached(source, plan_compiler_call(words, toolchain), {&toolchain.gxx, 1}, libraries);
 }
 
 }  // namespace gpuvp::platform

@@ -4,6 +4,7 @@
 #include <cassert>
 #include <utility>
 
+#include "base/error.h"
 #include "base/scaled_time.h"
 #include "models/gpu/timing/transfers.h"
 
@@ -17,7 +18,7 @@ bool is_gate(const Job& job) { return std::holds_alternative<GateOperation>(job.
 Dispatcher::Dispatcher(GpuDescription gpu, const SharingOptions& sharing, EventSink& events, const std::string& name)
     : gpu_(std::move(gpu)),
       sharing_(sharing),
-      policy_(find_policy(sharing.policy).make(gpu_, sharing)),
+      policy_(find_policy(sharing).make(gpu_, sharing)),
       blocks_(gpu_),
       copies_(gpu_, events, name),
       ledger_(events, name) {}
@@ -168,10 +169,21 @@ void Dispatcher::describe(const Context& context, Contender& contender) const {
   }
 }
 
+/// A slip in a user's policy would otherwise hang the run, or crash it.
+void Dispatcher::check_decision() const {
+  const auto fail = [&](const std::string& slip) { throw Error("the policy \"" + sharing_.policy + "\" " + slip); };
+  if (decision_.wake <= now_)
+    fail("asked at " + to_text(now_) + " to be woken no later than that. Ask for a later time");
+  if (decision_.holder && static_cast<std::size_t>(*decision_.holder) >= contexts_.size()) {
+    fail("gave the GPU to a context that does not exist. Use a contender's id");
+  }
+}
+
 void Dispatcher::consult_policy() {
   for (Contender& contender : contenders_) contender.footprint = blocks_.share_of(context_of(contender.id).started);
   const std::optional<ContextId> holder = decision_.holder;
   decision_ = policy_->decide(now_, contenders_);
+  if (sharing_.own_policy) check_decision();
   if (holder && holder != decision_.holder) previous_holder_ = *holder;
   for (const Contender& contender : contenders_) context_of(contender.id).may_run = contender.grant.may_run;
 }

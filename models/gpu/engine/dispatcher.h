@@ -43,6 +43,7 @@ class Dispatcher {
   void take_ready_jobs(Context& context);
   void prepare(Job& job);
   void describe(const Context& context, Contender& contender) const;
+  void check_decision() const;
   void consult_policy();
   bool admit(Job& job, Contender& contender);
   void start_jobs(Context& context, Contender& contender);

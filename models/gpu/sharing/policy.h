@@ -62,7 +62,7 @@ class SideBySide final : public SharingPolicy {
   Decision decide(Time /*now*/, std::span<Contender> /*contenders*/) override { return {}; }
 };
 
-/// One row of the table of policies, in sharing.cpp.
+/// One row of the table of policies in sharing.cpp, or what a plugin gives.
 struct PolicyType {
   std::string_view name;
   std::array<std::string_view, 2> keys;  ///< the scenario keys that it heeds
@@ -79,6 +79,6 @@ std::unique_ptr<SharingPolicy> make_policy(const GpuDescription& gpu, const Shar
 }
 
 /// Throws an InputError with the nearest name if there is no such policy.
-const PolicyType& find_policy(std::string_view name);
+const PolicyType& find_policy(const SharingOptions& options);
 
 }  // namespace gpuvp::models

@@ -63,20 +63,21 @@ std::vector<std::string_view> sharing_policy_names() {
   return names;
 }
 
-const PolicyType& find_policy(std::string_view name) {
+const PolicyType& find_policy(const SharingOptions& options) {
+  if (options.own_policy) return *options.own_policy;
   for (const PolicyType* policy : policies) {
-    if (policy->name == name) return *policy;
+    if (policy->name == options.policy) return *policy;
   }
-  throw InputError(unknown_choice("policy", name, sharing_policy_names()));
+  throw InputError(unknown_choice("policy", options.policy, sharing_policy_names()));
 }
 
-bool policy_uses(std::string_view policy, std::string_view key) {
-  return std::ranges::count(find_policy(policy).keys, key) > 0;
+bool policy_uses(const SharingOptions& options, std::string_view key) {
+  return std::ranges::count(find_policy(options).keys, key) > 0;
 }
 
 std::vector<SharingRequest> plan_sharing(const GpuDescription& gpu, const SharingOptions& options,
                                          std::span<const SharingRequest> tenants) {
-  const PolicyType& policy = find_policy(options.policy);
+  const PolicyType& policy = find_policy(options);
   check_values(options, tenants);
   std::vector<SharingRequest> planned(tenants.begin(), tenants.end());
   if (policy.plan != nullptr) policy.plan(gpu, planned);
@@ -89,7 +90,7 @@ void check_sharing(const GpuDescription& gpu, const SharingOptions& options, std
 }
 
 Partition partition_of(const GpuDescription& gpu, const SharingOptions& options, const SharingRequest& tenant) {
-  const PolicyType& policy = find_policy(options.policy);
+  const PolicyType& policy = find_policy(options);
   return policy.partition != nullptr ? policy.partition(gpu, tenant) : Partition{.sms = gpu.sms};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,11 +13,14 @@
 
 namespace gpuvp::models {
 
+struct PolicyType;
+
 /// How one GPU is shared: the scenario's `gpu.sharing`, `gpu.time_slice` and `gpu.permits`.
 struct SharingOptions {
   std::string policy = "time-slice";
   std::optional<Time> time_slice;  ///< the description's if there is none
   std::uint32_t permits = 1;
+  std::shared_ptr<const PolicyType> own_policy;  ///< a user's, in place of the built-in one that `policy` names
 };
 
 /// What one tenant asks of the policy. The fields are the scenario's keys.
@@ -32,8 +36,8 @@ struct SharingRequest {
 
 std::vector<std::string_view> sharing_policy_names();
 
-/// Whether `policy` heeds `key`, which is one of time_slice, permits, sm_share, mig, weight, priority and deadline.
-bool policy_uses(std::string_view policy, std::string_view key);
+/// Whether the policy heeds `key`, which is one of time_slice, permits, sm_share, mig, weight, priority and deadline.
+bool policy_uses(const SharingOptions& options, std::string_view key);
 
 /// Throws an InputError with the reason if `tenants` cannot be on one GPU together: an unknown policy, an impossible
 /// MIG layout, green contexts or `gpu_memory` that do not fit. The caller adds the place.

@@ -7,6 +7,7 @@
 
 #include "platform/os/calls/file_abi.h"
 #include "platform/os/calls/system_call.h"
+#include "platform/os/calls/uio_calls.h"
 #include "platform/os/process/process.h"
 
 namespace gpuvp::platform {
@@ -57,6 +58,16 @@ std::int64_t write_from(const SystemCall& call, std::span<const Buffer> buffers)
 }
 
 std::vector<Buffer> one_buffer(const SystemCall& call) { return {{call[1], call[2]}}; }
+
+std::int64_t read_buffer(const SystemCall& call) {
+  auto* device = dynamic_cast<UioFile*>(&file_of(call));
+  return device != nullptr ? read_uio(call, *device) : read_into(call, one_buffer(call));
+}
+
+std::int64_t write_buffer(const SystemCall& call) {
+  const auto* device = dynamic_cast<UioFile*>(&file_of(call));
+  return device != nullptr ? write_uio(call, *device) : write_from(call, one_buffer(call));
+}
 
 std::vector<Buffer> listed_buffers(const SystemCall& call) {
   if (call.integer(2) < 0 || call.integer(2) > UIO_MAXIOV) throw ErrnoError(EINVAL);
@@ -123,10 +134,12 @@ std::int64_t control_descriptor(const SystemCall& call) {
       return descriptors.add(file, call.integer(2));
     case F_GETFL:
       return file->flags;
-    // There is no exec, and nothing blocks in simulated time.
+    case F_SETFL:
+      file->flags = (file->flags & ~O_NONBLOCK) | (call.integer(2) & O_NONBLOCK);
+      return 0;
+    // There is no exec.
     case F_GETFD:
     case F_SETFD:
-    case F_SETFL:
       return 0;
     default:
       throw ErrnoError(EINVAL);
@@ -169,8 +182,8 @@ constexpr SystemCallEntry entries[] = {
     {57, close_file},            // close
     {61, list_directory},        // getdents64
     {62, seek},                  // lseek
-    {63, [](const SystemCall& call) { return read_into(call, one_buffer(call)); }},       // read
-    {64, [](const SystemCall& call) { return write_from(call, one_buffer(call)); }},      // write
+    {63, read_buffer},           // read
+    {64, write_buffer},          // write
     {65, [](const SystemCall& call) { return read_into(call, listed_buffers(call)); }},   // readv
     {66, [](const SystemCall& call) { return write_from(call, listed_buffers(call)); }},  // writev
     {67, read_at},                                                                        // pread64

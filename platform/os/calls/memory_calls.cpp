@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "platform/os/calls/system_call.h"
+#include "platform/os/calls/uio_calls.h"
 #include "platform/os/process/layout.h"
 #include "platform/os/process/process.h"
 
@@ -19,8 +20,8 @@ models::Permissions permissions_of(int protection) {
 }
 
 /// The size of the range in whole pages, if a program may map it.
-std::uint64_t checked_size(std::uint64_t address, std::uint64_t size) {
-  constexpr std::uint64_t end = driver::host_visible_window_end;
+std::uint64_t checked_size(std::uint64_t address, std::uint64_t size,
+                           std::uint64_t end = driver::host_visible_window_end) {
   if (address % page_size != 0) throw ErrnoError(EINVAL);
   if (address > end || size > end - address) throw ErrnoError(ENOMEM);
   return round_up(size, page_size);
@@ -40,6 +41,10 @@ void fill_from_file(const SystemCall& call, int file, std::uint64_t address, std
 
 std::int64_t map(const SystemCall& call) {
   const int flags = call.integer(3);
+  if ((flags & MAP_ANONYMOUS) == 0) {
+    const auto* device = dynamic_cast<UioFile*>(call.process.descriptors().at(call.integer(4)).get());
+    if (device != nullptr) return map_uio(call, *device, permissions_of(call.integer(2)));
+  }
   const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
   const std::uint64_t size = checked_size(fixed ? call[0] : 0, call[1]);
   if (size == 0 || (fixed && call[0] < layout::lowest_address)) return -EINVAL;
@@ -62,7 +67,9 @@ std::int64_t map(const SystemCall& call) {
 }
 
 std::int64_t unmap(const SystemCall& call) {
-  call.memory.unmap(call[0], checked_size(call[0], call[1]));
+  const std::uint64_t end =
+      call[0] >= layout::uio_mappings ? layout::uio_mappings_end : driver::host_visible_window_end;
+  call.memory.unmap(call[0], checked_size(call[0], call[1], end));
   return 0;
 }
 

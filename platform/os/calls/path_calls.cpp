@@ -36,7 +36,7 @@ std::int64_t open_file(const SystemCall& call) {
   const int flags = host_open_flags(call.integer(2));
   const std::shared_ptr<OpenFile> file = call.process.files().open(path_at(call), flags, call.integer(3));
   // /dev/stdout is the very file that descriptor 1 is.
-  if (file.use_count() == 1) file->flags = flags & (O_ACCMODE | O_APPEND);
+  if (file.use_count() == 1) file->flags = flags & (O_ACCMODE | O_APPEND | O_NONBLOCK);
   return call.process.descriptors().add(file);
 }
 

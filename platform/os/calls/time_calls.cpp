@@ -6,6 +6,7 @@
 
 #include "platform/os/calls/system_call.h"
 #include "platform/os/calls/time_abi.h"
+#include "platform/os/calls/uio_calls.h"
 #include "platform/os/process/identity.h"
 #include "platform/os/process/process.h"
 
@@ -95,11 +96,7 @@ std::int64_t sleep_on_clock(const SystemCall& call) {
 }
 
 /// pause, and poll or select as a way to sleep.
-std::int64_t sleep_if_no_files(const SystemCall& call, std::uint64_t file_count, std::uint64_t duration) {
-  if (file_count != 0) {
-    call.process.notice("called poll or select on files, which is not supported and returns ENOSYS");
-    return -ENOSYS;
-  }
+std::int64_t sleep_or_pause(const SystemCall& call, std::uint64_t duration) {
   if (duration != 0) return sleep_for(call, duration, duration);
   call.thread.sleep({});
   return 0;
@@ -121,16 +118,20 @@ std::int64_t set_interval_timer(const SystemCall& call) {
 }
 
 constexpr SystemCallEntry entries[] = {
-    {72, [](const SystemCall& call) { return sleep_if_no_files(call, call.integer(0), call[4]); }},  // pselect6
-    {73, [](const SystemCall& call) { return sleep_if_no_files(call, call[1], call[2]); }},          // ppoll
-    {101, [](const SystemCall& call) { return sleep_for(call, call[0], call[1]); }},                 // nanosleep
-    {103, set_interval_timer},                                                                       // setitimer
-    {113, read_clock, clock_reading_cost},                                                           // clock_gettime
-    {114, clock_resolution, clock_reading_cost},                                                     // clock_getres
-    {115, sleep_on_clock},                                                                           // clock_nanosleep
-    {153, process_times},                                                                            // times
-    {165, resource_usage},                                                                           // getrusage
-    {169, time_of_day, clock_reading_cost},                                                          // gettimeofday
+    {72,
+     [](const SystemCall& call) {
+       return call.integer(0) != 0 ? select_uio(call) : sleep_or_pause(call, call[4]);
+     }},  // pselect6
+    {73,
+     [](const SystemCall& call) { return call[1] != 0 ? poll_uio(call) : sleep_or_pause(call, call[2]); }},  // ppoll
+    {101, [](const SystemCall& call) { return sleep_for(call, call[0], call[1]); }},  // nanosleep
+    {103, set_interval_timer},                                                        // setitimer
+    {113, read_clock, clock_reading_cost},                                            // clock_gettime
+    {114, clock_resolution, clock_reading_cost},                                      // clock_getres
+    {115, sleep_on_clock},                                                            // clock_nanosleep
+    {153, process_times},                                                             // times
+    {165, resource_usage},                                                            // getrusage
+    {169, time_of_day, clock_reading_cost},                                           // gettimeofday
 };
 
 }  // namespace

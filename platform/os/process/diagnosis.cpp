@@ -76,6 +76,10 @@ std::string_view nature_of(const Thread& thread, std::uint64_t address) {
 
 std::string what_it_waits_for(const Thread& thread) {
   if (!thread.gpu_call.empty()) return "for the GPU";
+  if (thread.sleeping() && !thread.sleeping()->device.empty()) {
+    return fmt::format("for an interrupt of {} (each one masks the line, until 1 is written to the file)",
+                       thread.sleeping()->device);
+  }
   if (!thread.sleeping() || !thread.sleeping()->futex) return "for a signal, or for longer than can be simulated";
   const std::uint64_t address = *thread.sleeping()->futex;
   for (const auto& other : thread.process().threads()) {

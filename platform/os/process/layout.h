@@ -21,5 +21,7 @@ inline constexpr std::uint64_t signal_return = 0x3f'ff00'0000;
 
 /// Device registers lie above the device window, and so outside the range that cores mirror on the host.
 inline constexpr std::uint64_t device_registers = abi::device_window_end;
+inline constexpr std::uint64_t uio_mappings = 0x200'0000'0000;
+inline constexpr std::uint64_t uio_mappings_end = 0x400'0000'0000;
 
 }  // namespace gpuvp::platform::layout

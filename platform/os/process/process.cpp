@@ -67,7 +67,7 @@ void Process::abandon() { finish(std::nullopt, std::nullopt); }
 
 void Process::check_for_deadlock() {
   const auto sleeps_for_ever = [](const std::shared_ptr<Thread>& thread) {
-    return thread->sleeping() && thread->sleeping()->deadline == never;
+    return thread->sleeping() && thread->sleeping()->deadline == never && thread->sleeping()->device.empty();
   };
   if (signals_.alarm().due == never && std::ranges::all_of(threads_, sleeps_for_ever)) end_in_deadlock();
 }

@@ -70,6 +70,8 @@ void Signals::send(Thread& thread, int signal) {
   if (blocked) return;
   if (action(signal).handler == default_handler) return process_.kill(thread, signal, describe_signal(thread, signal));
   if (!thread.sleeping()) return;
+  const std::optional<std::uint64_t> repeats_with = thread.sleeping()->repeats_with;
+  if (repeats_with && (action(signal).flags & SA_RESTART) != 0) return thread.repeat_call(*repeats_with);
   // Whoever waits on a futex looks again when it wakes, which is as good as restarting the call.
   const bool restarts = thread.sleeping()->futex && (action(signal).flags & SA_RESTART) != 0;
   thread.wake(restarts ? 0 : -EINTR);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "platform/os/calls/uio_calls.h"
 #include "platform/os/process/identity.h"
 #include "platform/os/process/process.h"
 
@@ -38,6 +39,7 @@ void add_special_files(Process& process) {
   };
 
   files.add_special(driver::device_path, [] { return std::make_shared<GpuDeviceFile>(); });
+  add_uio_files(process);
   for (const char* path : {"/dev/null", "/dev/zero"}) {
     files.add_special(
         path, [path] { return std::make_shared<HostFile>(FileDescriptor(checked(::open(path, O_RDWR | O_CLOEXEC)))); });

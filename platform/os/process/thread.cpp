@@ -75,8 +75,8 @@ void Thread::handle(const models::Trap& trap, models::Cpu& cpu) {
 void Thread::sleep(Sleep sleep) {
   OperatingSystem& os = process_.os();
   sleep_ = std::move(sleep);
-  if (sleep_->deadline != never)
-    sleep_timer_ = os.clock().call_at(sleep_->deadline, [this] { wake(sleep_->result_at_deadline); });
+  const auto time_out = [this] { wake(sleep_->at_deadline ? sleep_->at_deadline() : sleep_->result_at_deadline); };
+  if (sleep_->deadline != never) sleep_timer_ = os.clock().call_at(sleep_->deadline, time_out);
   os.scheduler().block(*this);
   process_.check_for_deadlock();
 }
@@ -92,6 +92,11 @@ void Thread::wake(std::int64_t result) {
   leave_sleep();
   registers.x[0] = result;
   process_.os().scheduler().wake(*this);
+}
+
+void Thread::repeat_call(std::uint64_t first_argument) {
+  registers.pc -= models::instruction_size;
+  wake(static_cast<std::int64_t>(first_argument));
 }
 
 void Thread::end() {

@@ -24,6 +24,10 @@ class Thread : public Task {
     std::int64_t result_at_deadline = 0;
     /// Called when the sleep ends, for whatever reason.
     std::function<void()> on_end;
+    std::string device;  ///< the file of a device whose interrupt would end it
+    /// If SA_RESTART has the call made again after a signal: its first argument.
+    std::optional<std::uint64_t> repeats_with;
+    std::function<int()> at_deadline;  ///< gives the result, in place of `result_at_deadline`
   };
 
   Thread(Process& process, int id, const models::Registers& start, CoreMask affinity);
@@ -39,6 +43,8 @@ class Thread : public Task {
   void sleep(Sleep sleep);
   /// Ends the sleep, with this as the system call's result.
   void wake(std::int64_t result);
+  /// Ends the sleep, and makes the system call again.
+  void repeat_call(std::uint64_t first_argument);
   const std::optional<Sleep>& sleeping() const { return sleep_; }
   void end();
 

@@ -341,8 +341,8 @@ TEST(Plans, AreRefusedWithTheReason) {
 }
 
 TEST(Policies, SayWhichKeysTheyHeed) {
-  EXPECT_TRUE(policy_uses("mutex", "permits"));
-  EXPECT_FALSE(policy_uses("time-slice", "sm_share"));
+  EXPECT_TRUE(policy_uses({"mutex"}, "permits"));
+  EXPECT_FALSE(policy_uses({"time-slice"}, "sm_share"));
 }
 
 }  // namespace

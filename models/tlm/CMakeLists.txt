@@ -1,0 +1,1 @@
+gpuvp_library(gpuvp_tlm_contract SOURCES contract.cpp USES gpuvp_base PkgConfig::SystemC)
