@@ -8,9 +8,6 @@
 namespace gpuvp::bridge::cpu {
 namespace {
 
-/// About a tenth of a millisecond's worth of warp instructions.
-constexpr u64 supervision_interval = 1 << 14;
-
 struct Faulted {
   KernelFault fault;
 };
@@ -24,94 +21,170 @@ std::string coordinates(Dim3 index, Dim3 size) {
 }  // namespace
 
 Block::Block(Grid& grid)
-    : grid_(grid),
+    : next_supervision_(Grid::supervision_interval),
+      tally_(*grid.kernel.costs, grid.launch),
+      grid_(grid),
+      uniform_bank_(grid.kernel.uniform_bank),
       shared_(grid.kernel.static_shared + grid.launch.dynamic_shared.count),
-      next_supervision_(supervision_interval),
-      segment_runs_(grid.kernel.segment_count),
-      sites_(grid.kernel.site_count) {
+      sites_(grid.kernel.site_count),
+      checker_(grid.launch.checks.any() ? std::make_unique<Checker>(*this) : nullptr) {
   const u64 warps = divide_up(grid.launch.block.volume(), warp_size);
-  warps_.reserve(warps);
-  for (unsigned number = 0; number < warps; ++number) warps_.emplace_back(*this, number);
+  for (unsigned number = 0; number < warps; ++number) warps_.push_back(std::make_unique<Warp>(*this, number));
+  warps_.front()->run_prelude(grid.kernel.preludes.launch);
+  for (const auto& warp : warps_) warp->run_prelude(grid.kernel.preludes.thread);
 }
 
-void Block::run(Batch& batch) {
-  batch_ = &batch;
-  Outcome& outcome = batch.outcome();
-  for (u64 number = batch.first_block(); number < batch.end_block() && !outcome.fault; ++number) {
-    start(number);
-    try {
-      run_warps();
-    } catch (Faulted& faulted) {
-      outcome.fault = std::move(faulted.fault);
-    }
-    outcome.instructions += instructions_ - block_start_;
-    note_path_length();
-  }
+void Block::run(u64 number, Batch& batch) {
+  start(number);
+  run_for(batch);
+}
+
+void Block::run_slice(u64 number, Batch& batch) {
+  if (has_ended()) return;
+  if (!has_started_) start(number);
+  std::ranges::fill(sites_, Site{});  // other blocks of the batch may have put updates off
+  run_for(batch);
 }
 
 void Block::start(u64 number) {
-  const Dim3 size = grid_.launch.grid;
+  if (has_started_ && number == number_ + 1) {
+    advance(index_, grid_.launch.grid);
+  } else {
+    index_ = index_at(number, grid_.launch.grid);
+  }
+  has_started_ = true;
   number_ = number;
-  index_ = {static_cast<u32>(number % size.x), static_cast<u32>(number / size.x % size.y),
-            static_cast<u32>(number / size.x / size.y)};
   std::ranges::fill(shared_, std::byte{0});
   for (const unsigned used : LanesOf{std::exchange(used_barriers_, 0)}) barriers_[used] = {};
-  for (Warp& warp : warps_) warp.start();
+  tally_.start_block(number);
+  if (checker_) checker_->start_block();
+
+  warps_.front()->run_prelude(grid_.kernel.preludes.block);
+  for (const auto& warp : warps_) warp->start();
   live_warps_ = static_cast<u32>(warps_.size());
+  left_in_pass_ = runnable_ = all_lanes >> (warp_size - live_warps_);
+  has_returned_threads_ = false;
   block_start_ = instructions_;
   plan_next_check();
-  traffic_.start_block();
+}
+
+void Block::run_for(Batch& batch) {
+  batch_ = &batch;
+  const u64 before = instructions_;
+  try {
+    run_warps();
+  } catch (Faulted& faulted) {
+    batch.outcome().fault = std::move(faulted.fault);
+  }
+  batch.outcome().instructions += instructions_ - before;
+  if (live_warps_ == 0 || batch.outcome().fault) finish();
 }
 
 void Block::run_warps() {
+  const bool gives_way = grid_.launch.cooperative;
   while (live_warps_ > 0) {
-    bool any_ran = false;
-    for (Warp& warp : warps_) {
-      if (!warp.can_run()) continue;
-      any_ran = true;
-      warp.run();
-      if (warp.live_lanes() == 0) {
-        --live_warps_;
-        for (const unsigned number : LanesOf{used_barriers_}) release_if_complete(barriers_[number]);
-      } else if (const std::optional<BarrierRequest> request = warp.barrier_request()) {
-        arrive(warp, *request);
-      }
-    }
-    if (any_ran) continue;
-    // A warp that cannot even agree with itself on a barrier is the likelier cause.
-    const auto is_live = [](const Warp& warp) { return warp.live_lanes() != 0; };
-    const auto split =
-        std::ranges::find_if(warps_, [&](const Warp& warp) { return is_live(warp) && !warp.barrier_request(); });
-    (split != warps_.end() ? split : std::ranges::find_if(warps_, is_live))->fail_as_stuck();
+    if (runnable_ == 0) fail_as_stuck();
+    if ((left_in_pass_ & runnable_) == 0) left_in_pass_ = all_lanes;
+    const unsigned number = first_lane(left_in_pass_ & runnable_);
+    left_in_pass_ = all_lanes << 1 << number;
+    Warp& warp = *warps_[number];
+    run_warp(warp);
+    // Whether or not it has found what it polled for: the batch has its turn by now, and keeps later ones waiting.
+    if (gives_way && warp.has_polled() && live_warps_ > 0) return;
+  }
+  if (checker_) checker_->end_phase();
+}
+
+inline void Block::run_warp(Warp& warp) {
+  last_warp_ = &warp;
+  const bool has_yielded = warp.run();
+  has_returned_threads_ = has_returned_threads_ || warp.returned_lanes() != 0;
+  if (has_yielded) return;
+
+  batch_->outcome().has_progressed = true;
+  runnable_ &= ~lane_bit(warp.number());
+  if (warp.live_lanes() == 0) {
+    --live_warps_;
+    for (const unsigned number : LanesOf{used_barriers_}) release_if_complete(number);
+  } else if (const BarrierRequest* request = warp.barrier_request()) {
+    arrive(warp, *request);
   }
 }
 
-void Block::arrive(Warp& warp, const BarrierRequest& request) {
-  Barrier& barrier = barriers_[request.barrier];
-  used_barriers_ |= 1U << request.barrier;
+void Block::finish() {
+  PathLength path;
+  for (const auto& warp : warps_) path.raise_to(warp->clock());
+  tally_.end_block(path);
+  Outcome& outcome = batch_->outcome();
+  outcome.longest_path_cycles = std::max(outcome.longest_path_cycles, path.cycles);
+}
+
+inline void Block::arrive(Warp& warp, const BarrierRequest& request) {
+  const u32 number = request.barrier;
+  Barrier& barrier = barriers_[number];
+  used_barriers_ |= 1U << number;
   barrier.expected_warps = static_cast<u32>(divide_up(request.threads, warp_size));
   ++barrier.arrived_warps;
-  if (request.counts_predicates)
+  if (request.counts_predicates) {
+    barrier.counts_predicates = true;
     barrier.true_predicates += std::popcount(warp.exchange().predicate & warp.live_lanes());
+  }
   barrier.clock.raise_to(warp.clock());
+  if (checker_) checker_->order().arrive(warp.number(), number);
   if (request.waits) {
-    barrier.waiting |= 1U << warp.number();
+    barrier.waiting |= lane_bit(warp.number());
   } else {
     warp.pass_barrier();
+    runnable_ |= lane_bit(warp.number());
   }
-  release_if_complete(barrier);
+  release_if_complete(number);
 }
 
-void Block::release_if_complete(Barrier& barrier) {
-  if (barrier.arrived_warps == 0) return;
-  if (barrier.arrived_warps < (barrier.expected_warps != 0 ? barrier.expected_warps : live_warps_)) return;
-  for (const unsigned number : LanesOf{barrier.waiting}) {
-    Warp& warp = warps_[number];
-    warp.exchange().result.fill(barrier.true_predicates);
+inline void Block::release_if_complete(u32 number) {
+  Barrier& barrier = barriers_[number];
+  const bool is_for_all = barrier.expected_warps == 0;
+  if (barrier.arrived_warps == 0 || barrier.arrived_warps < (is_for_all ? live_warps_ : barrier.expected_warps)) return;
+  if (is_for_all && has_returned_threads_ && barrier.waiting != 0) refuse_bypass(*warps_[first_lane(barrier.waiting)]);
+  if (checker_) {
+    checker_->order().pass(barrier.waiting, number);
+    if (is_for_all) checker_->end_phase();
+  }
+  for (const unsigned waiting : LanesOf{barrier.waiting}) {
+    Warp& warp = *warps_[waiting];
+    if (barrier.counts_predicates) warp.exchange().result.fill(barrier.true_predicates);
     warp.clock() = barrier.clock;
     warp.pass_barrier();
   }
+  runnable_ |= barrier.waiting;
   barrier = {};
+}
+
+/// A card does not wait for threads that have ended, which lets a thread return early. Going round the barrier and on
+/// into the code behind it is a mistake all the same.
+void Block::refuse_bypass(const Warp& waiting) const {
+  if (!waiting.waits_for_all()) return;
+  const Warp& absent = **std::ranges::find_if(warps_, [](const auto& warp) { return warp->returned_lanes() != 0; });
+  waiting.fail_waiting(fmt::format("waits at a barrier that not all threads reach: thread {} went past it",
+                                   name_of_thread(absent.number() * warp_size + first_lane(absent.returned_lanes()))));
+}
+
+void Block::fail_as_stuck() const {
+  // A warp that cannot even agree with itself on a barrier is the likelier cause.
+  const auto is_live = [](const auto& warp) { return warp->live_lanes() != 0; };
+  const auto split =
+      std::ranges::find_if(warps_, [&](const auto& warp) { return is_live(warp) && !warp->barrier_request(); });
+  (*(split != warps_.end() ? split : std::ranges::find_if(warps_, is_live)))->fail_as_stuck();
+}
+
+Update* Block::put_off(const Mapping& mapping, ApplyUpdates apply, unsigned count) {
+  if (batch_->count_updates(count)) return nullptr;
+  // The loads and stores of this mapping have to find their way anew, which makes them wait for the updates.
+  if (!batch_->has_put_off(mapping)) {
+    for (Site& site : sites_) {
+      if (site.mapping == &mapping) site.size = site.plain_size = 0;
+    }
+  }
+  return batch_->put_off(mapping, apply, count);
 }
 
 void Block::plan_next_check() {
@@ -127,45 +200,29 @@ void Block::check_progress(const Warp& warp, const Segment& segment, LaneMask la
          warp.frame().source_line(*segment.source));
   }
   grid_.supervise(*batch_);
-  next_supervision_ = instructions_ + supervision_interval;
+  next_supervision_ = instructions_ + Grid::supervision_interval;
   plan_next_check();
 }
 
+KernelFault Block::describe_endless_wait() const {
+  const Warp& warp = *last_warp_;
+  return fault(warp.thread(first_lane(warp.live_lanes())), KernelFault::Kind::watchdog,
+               "was still waiting, like all blocks that are left, when the watchdog's time was up",
+               warp.frame().source_line(*warp.segment().source));
+}
+
+std::string Block::name_of_thread(u32 number) const {
+  return coordinates(index_at(number, grid_.launch.block), grid_.launch.block);
+}
+
+KernelFault Block::fault(Dim3 thread, KernelFault::Kind kind, std::string_view what,
+                         std::string_view source_line) const {
+  return {kind, fmt::format("block {}, thread {} {} ({})", coordinates(index_, grid_.launch.grid),
+                            coordinates(thread, grid_.launch.block), what, source_line)};
+}
+
 void Block::fail(Dim3 thread, KernelFault::Kind kind, std::string_view what, std::string_view source_line) const {
-  throw Faulted{{kind, fmt::format("block {}, thread {} {} ({})", coordinates(index_, grid_.launch.grid),
-                                   coordinates(thread, grid_.launch.block), what, source_line)}};
-}
-
-u8* Block::marks_of(const Mapping& mapping) {
-  u8*& marks = marks_[&mapping];
-  if (marks == nullptr) marks = grid_.footprint.marks_of(mapping);
-  return marks;
-}
-
-void Block::note_path_length() {
-  PathLength path;
-  for (Warp& warp : warps_) path.raise_to(warp.clock());
-  all_paths_ += path;
-  longest_path_.raise_to(path);
-  Outcome& outcome = batch_->outcome();
-  outcome.longest_path_cycles = std::max(outcome.longest_path_cycles, path.cycles);
-}
-
-void Block::add_instructions_to(KernelCounters& counters) const {
-  const std::array<u64*, pipeline_count> operations = {&counters.integer_operations,  &counters.fp32_operations,
-                                                       &counters.fp64_operations,     &counters.special_operations,
-                                                       &counters.exchange_operations, &counters.other_operations};
-  for (const Function& function : grid_.kernel.functions) {
-    for (const Segment& segment : function.segments) {
-      for (std::size_t pipeline = 0; pipeline < pipeline_count; ++pipeline) {
-        *operations[pipeline] += segment_runs_[segment.number] * segment.operations[pipeline];
-      }
-    }
-  }
-  counters.thread_instructions += thread_instructions_;
-  counters.path_cycles += all_paths_.cycles;
-  counters.path_memory_waits += all_paths_.memory_waits;
-  counters.longest_path_memory_waits = std::max(counters.longest_path_memory_waits, longest_path_.memory_waits);
+  throw Faulted{fault(thread, kind, what, source_line)};
 }
 
 }  // namespace gpuvp::bridge::cpu

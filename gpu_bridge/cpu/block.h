@@ -1,90 +1,125 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "gpu_bridge/cpu/checks/checker.h"
+#include "gpu_bridge/cpu/counting/tally.h"
 #include "gpu_bridge/cpu/grid.h"
-#include "gpu_bridge/cpu/memory/site.h"
 #include "gpu_bridge/cpu/warp.h"
 
 namespace gpuvp::bridge::cpu {
 
-inline constexpr u32 barrier_count = 16;
+inline constexpr u32 barrier_count = ThreadOrder::barrier_count;
 
-/// The block that one host thread is running. The same object serves all of that thread's blocks in turn.
+/// The index of the block or thread with that number, among `size` of them.
+constexpr Dim3 index_at(u64 number, Dim3 size) {
+  return {static_cast<u32>(number % size.x), static_cast<u32>(number / size.x % size.y),
+          static_cast<u32>(number / size.x / size.y)};
+}
+
+/// Goes on to the next number, without dividing.
+constexpr void advance(Dim3& index, Dim3 size) {
+  if (++index.x < size.x) return;
+  index = index.y + 1 < size.y ? Dim3{0, index.y + 1, index.z} : Dim3{0, 0, index.z + 1};
+}
+
+/// A running block. The same object serves all of one host thread's blocks in turn, unless the launch is cooperative.
 class Block {
  public:
   explicit Block(Grid& grid);
   Block(const Block&) = delete;
 
-  /// Runs the blocks of `batch` until one faults.
-  void run(Batch& batch);
-  /// Adds what all blocks so far have executed, but for their memory traffic.
-  void add_instructions_to(KernelCounters& counters) const;
+  /// Runs the block with that number to its end, or to a fault. What it leaves goes to the batch's outcome.
+  void run(u64 number, Batch& batch);
+  /// For a cooperative launch: goes on from where it was, until it may be waiting for another block.
+  void run_slice(u64 number, Batch& batch);
+  bool has_ended() const { return has_started_ && live_warps_ == 0; }
+  /// Says that the block waits for others which never get on.
+  KernelFault describe_endless_wait() const;
 
   Grid& grid() const { return grid_; }
   Batch& batch() const { return *batch_; }
-  u64 number() const { return number_; }
   Dim3 index() const { return index_; }
   std::span<std::byte> shared_memory() { return shared_; }
-  Traffic& traffic() { return traffic_; }
-  Site& site(u8 number) { return sites_[number]; }
-  u8* marks_of(const Mapping& mapping);
+  std::byte* uniform_bank() { return reinterpret_cast<std::byte*>(uniform_bank_.data()); }
+  std::span<Site> sites() { return sites_; }
+  Tally& tally() { return tally_; }
+  /// Null unless the launch asks for checks.
+  Checker* checker() const { return checker_.get(); }
 
   /// Called before each segment that a warp runs.
   void count(const Warp& warp, const Segment& segment, LaneMask lanes) {
-    ++segment_runs_[segment.number];
-    thread_instructions_ += u64{segment.instructions} * (lanes == all_lanes ? warp_size : std::popcount(lanes));
+    tally_.count(segment.number, lanes);
     instructions_ += segment.instructions;
-    if (instructions_ > next_check_) check_progress(warp, segment, lanes);
+    if (instructions_ > next_check_) [[unlikely]] {
+      check_progress(warp, segment, lanes);
+    }
   }
 
+  /// Room for `count` updates of global memory that can wait for the batch's turn, or null if it has the turn.
+  Update* put_off(const Mapping& mapping, ApplyUpdates apply, unsigned count);
+
+  /// "(2,3)"
+  std::string name_of_thread(u32 number) const;
   /// Ends the block at once: "block (1,0), thread (2,3) WHAT (SOURCE_LINE)".
   [[noreturn]] void fail(Dim3 thread, KernelFault::Kind kind, std::string_view what,
                          std::string_view source_line) const;
 
  private:
+  /// A set of warps, with a bit for each.
+  using Warps = u32;
+
   struct Barrier {
     u32 expected_warps = 0;  ///< 0 for all that have not exited
     u32 arrived_warps = 0;
-    u32 waiting = 0;  ///< a bit for each warp
+    Warps waiting = 0;
     u32 true_predicates = 0;
+    bool counts_predicates = false;
     PathLength clock;
   };
 
   void start(u64 number);
+  void run_for(Batch& batch);
   void run_warps();
-  void note_path_length();
+  void run_warp(Warp& warp);
+  void finish();
   void arrive(Warp& warp, const BarrierRequest& request);
-  void release_if_complete(Barrier& barrier);
+  void release_if_complete(u32 number);
+  void refuse_bypass(const Warp& waiting) const;
+  [[noreturn]] void fail_as_stuck() const;
   void check_progress(const Warp& warp, const Segment& segment, LaneMask lanes);
   void plan_next_check();
-
-  Grid& grid_;
-  Batch* batch_ = nullptr;
-  u64 number_ = 0;
-  Dim3 index_;
-  std::vector<Warp> warps_;
-  u32 live_warps_ = 0;
-  std::vector<std::byte> shared_;
-  std::array<Barrier, barrier_count> barriers_;
-  u32 used_barriers_ = 0;  ///< a bit for each
+  KernelFault fault(Dim3 thread, KernelFault::Kind kind, std::string_view what, std::string_view source_line) const;
 
   // Warp instructions of all blocks so far, and their count at certain moments.
   u64 instructions_ = 0;
+  u64 next_check_ = 0;
   u64 block_start_ = 0;
   u64 next_supervision_;
-  u64 next_check_ = 0;
+  Tally tally_;
 
-  u64 thread_instructions_ = 0;
-  std::vector<u64> segment_runs_;
-  PathLength all_paths_, longest_path_;
-  Traffic traffic_;
+  Grid& grid_;
+  Batch* batch_ = nullptr;
+  bool has_started_ = false;
+  u64 number_ = 0;
+  Dim3 index_;
+  std::vector<Row> uniform_bank_;
+  std::vector<std::byte> shared_;
   std::vector<Site> sites_;
-  std::unordered_map<const Mapping*, u8*> marks_;
+  std::unique_ptr<Checker> checker_;
+
+  std::vector<std::unique_ptr<Warp>> warps_;
+  u32 live_warps_ = 0;
+  Warps runnable_ = 0;
+  Warps left_in_pass_ = 0;  ///< those that have yet to be offered a turn before any has another
+  const Warp* last_warp_ = nullptr;
+  bool has_returned_threads_ = false;
+  std::array<Barrier, barrier_count> barriers_;
+  u32 used_barriers_ = 0;  ///< a bit for each
 };
 
 }  // namespace gpuvp::bridge::cpu

@@ -4,8 +4,10 @@
 #include <atomic>
 #include <condition_variable>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,8 +29,12 @@ inline constexpr Bytes output_limit = 16_MiB;
 /// Thrown to end a block whose result can no longer matter.
 struct Abandoned {};
 
-/// Changes the value at `place`, and returns the old one.
-using Update = u64 (*)(std::byte* place, u64 operand, u64 replacement);
+/// One thread's atomic update of global memory, whose result nobody wants.
+struct Update {
+  std::byte* place;
+  u64 operand;
+};
+using ApplyUpdates = void (*)(std::span<const Update>);
 
 /// What blocks leave behind, apart from their stores.
 struct Outcome {
@@ -36,6 +42,7 @@ struct Outcome {
   std::optional<KernelFault> fault;
   u64 instructions = 0;
   u64 longest_path_cycles = 0;
+  bool has_progressed = false;  ///< some warp did more than to poll
 
   /// Adds what later blocks left.
   void append(const Outcome& later);
@@ -52,26 +59,33 @@ class Batch {
 
   /// Waits until all earlier blocks have finished. Throws Abandoned if one of them fails.
   void take_turn();
-  /// An atomic update of global memory whose result nobody wants.
-  void reduce(const Mapping& mapping, Update update, std::byte* place, u64 operand);
-  /// Comes before every load and store in global memory, which must not overtake the batch's own updates.
-  void prepare_access(const Mapping& mapping, bool is_ordered) {
-    if (has_turn_) return;
-    if (is_ordered || std::ranges::find(updated_, &mapping) != updated_.end()) take_turn();
+  /// Counts updates that are about to be made, and returns whether it is the batch's turn to make them at once.
+  bool count_updates(unsigned count);
+  /// Room for updates that are applied when the turn comes.
+  Update* put_off(const Mapping& mapping, ApplyUpdates apply, unsigned count);
+  bool has_put_off(const Mapping& mapping) const { return std::ranges::find(updated_, &mapping) != updated_.end(); }
+  /// Takes the turn if updates of `mapping` are waiting for it.
+  void catch_up_on(const Mapping& mapping) {
+    if (has_put_off(mapping)) take_turn();
   }
   void apply_deferred();
+  /// How long it took, roughly, in warp instructions.
+  u64 work() const { return outcome_.instructions + updates_; }
 
  private:
-  struct Deferred {
-    Update update;
-    std::byte* place;
-    u64 operand;
+  /// Consecutive updates of one kind.
+  struct Run {
+    ApplyUpdates apply;
+    std::size_t count;
   };
 
   BlockOrder* order_;
   u64 first_block_, end_block_;
   bool has_turn_;
-  std::vector<Deferred> deferred_;
+  u64 updates_ = 0;
+  std::unique_ptr<Update[]> deferred_;
+  std::size_t deferred_count_ = 0;
+  std::vector<Run> runs_;
   std::vector<const Mapping*> updated_;  ///< by the deferred updates
   Outcome outcome_;
 };
@@ -84,6 +98,7 @@ class BlockOrder {
   /// None if no block is left that matters.
   std::optional<Batch> take_batch();
   void finish(Batch batch);
+  bool is_turn_of(const Batch& batch) const { return oldest_block_.load(std::memory_order_acquire) == batch.first_block(); }
   void wait_for_turn(const Batch& batch);
   /// Makes all blocks from `block` on throw Abandoned.
   void abandon_from(u64 block);
@@ -93,14 +108,17 @@ class BlockOrder {
   Outcome& outcome() { return outcome_; }
 
  private:
-  u64 batch_size_;
-  u64 longest_lead_;  ///< of a batch over the oldest, in blocks. It bounds the memory of what is put off
+  void retire(Batch& batch);
+
+  unsigned host_threads_;
   std::atomic<u64> end_block_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   u64 next_block_ = 0;
-  u64 oldest_block_ = 0;
+  std::atomic<u64> oldest_block_ = 0;
+  u64 batch_size_ = 1;
+  unsigned batches_out_ = 0;  ///< from the oldest on
   std::map<u64, Batch> finished_early_;
   Outcome outcome_;
 };

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -13,6 +15,7 @@
 namespace gpuvp::bridge::cpu {
 
 class Warp;
+struct KernelCosts;
 struct Step;
 
 /// The unit in which registers are allocated: 32 bits for each lane.
@@ -20,13 +23,13 @@ using Row = Lanes<u32>;
 
 enum class Bank : u32 {
   registers,  ///< of the running call
-  constants,  ///< the kernel's literals, repeated for each lane
+  uniform,    ///< literals, and what else is the same throughout a block, repeated for each lane
   exchange,   ///< the warp's Exchange
 };
 
 /// Where a value is. Until a function's registers are allocated, `offset` is the number of a virtual register.
 struct Slot {
-  Bank bank = Bank::constants;
+  Bank bank = Bank::uniform;
   u32 offset = 0;
 };
 
@@ -34,36 +37,56 @@ struct Slot {
 struct Guard {
   bool is_present = false;
   bool is_negated = false;
-  u32 offset = 0;  ///< in the register bank
+  Slot predicate;
 };
 
 /// Does a step for the warp's active lanes, of which there is at least one.
 using Execute = void (*)(Warp&, const Step&);
 
+/// What a step's result depends on, beyond its inputs and the launch. The first four combine as bits.
+enum class Variation : u8 {
+  none,
+  by_thread,  ///< by its index in the block
+  by_block,
+  by_both,        ///< or by anything else, though computing it has no effect
+  unpredictable,  ///< it has effects, so it has to run where it stands
+};
+
+/// How the index of an address is read. The sum with a `wrapping_word` is cut to 32 bits.
+enum class IndexKind : u8 { wrapping_word, signed_word, unsigned_word, double_word };
+
 /// One PTX instruction is one step, or a few: modifiers such as .ftz and .sat are steps of their own.
 struct Step {
   Execute execute = nullptr;
   Guard guard;
-  std::array<Slot, 5> operands;  ///< the outputs, then the inputs
-  u8 outputs = 0;
-  u8 inputs = 0;
   /// All lanes, if nothing is kept in the idle lanes of its output. Writing those too saves blending.
   LaneMask spare_lanes = 0;
+  std::array<Slot, 6> operands;  ///< the outputs, then the inputs
+  u8 outputs = 0;
+  u8 inputs = 0;
+  Variation variation = Variation::unpredictable;
 
-  // Of a memory access.
+  // Of a memory access. Its address is origin + (index << index_shift) + immediate.
   ptx::Space space = ptx::Space::generic;
   u8 size = 0;  ///< in bytes, of all elements
-  u8 site = 0;  ///< the number of its Site
-  bool has_wide_address = false;
-  bool is_ordered = false;  ///< volatile, relaxed, acquire or release: other blocks may be meant to see it
+  IndexKind index_kind = IndexKind::double_word;
+  u8 index_shift = 0;
+  bool is_ordered = false;  ///< volatile, relaxed, acquire or release: other threads may be meant to see it
+  u8 computed_outputs = 0;  ///< a bit for each loaded element that is computed with, and not just moved about
+  u32 site = 0;             ///< the number of its Site
 
   u64 immediate = 0;  ///< an address's offset, or an index into one of the function's tables
   const ptx::Instruction* source = nullptr;
-};
 
-/// The part of an SM that an instruction keeps busy.
-enum class Pipeline : u8 { integer, fp32, fp64, special, exchange, other };
-inline constexpr std::size_t pipeline_count = 6;
+  bool is_access() const { return size != 0; }
+  Slot origin() const { return operands[outputs]; }  ///< in the uniform bank
+  Slot index() const { return operands[outputs + 1]; }
+  /// What a store or an atomic takes to memory.
+  std::span<const Slot> values() const { return std::span(operands).subspan(outputs + 2, inputs - 2); }
+
+  std::span<Slot> output_slots() { return std::span(operands).first(outputs); }
+  std::span<Slot> input_slots() { return std::span(operands).subspan(outputs, inputs); }
+};
 
 /// A place on a critical path, as KernelCounters describes it.
 struct PathLength {
@@ -87,15 +110,26 @@ struct Segment {
   Guard branch;  ///< if present, the lanes for which it holds go on at `taken`
   u32 taken = none;
   u32 next = none;
+  u32 number = 0;        ///< in the whole kernel
+  u32 instructions = 0;  ///< of PTX
+  u32 polls = 0;         ///< instructions with which a thread might be waiting for another
   bool is_loop_head = false;
-
-  const ptx::Instruction* source = nullptr;  ///< its last instruction, if it has any
-  u32 number = 0;                            ///< in the whole kernel
-  u32 instructions = 0;                      ///< of PTX
-  u32 polls = 0;                             ///< instructions with which a thread might be waiting for another
   PathLength length;
-  std::array<u32, pipeline_count> operations{};
-  std::vector<u32> indexed_targets;  ///< of a brx.idx
+
+  bool ends_in_barrier = false;
+  /// Each way through the kernel leads into code that comes after this barrier, so no thread may end without it.
+  bool is_barrier_for_all = false;
+  u32 first_instruction = 0;                 ///< in the function's source, which lacks the last ret
+  const ptx::Instruction* source = nullptr;  ///< its last instruction, if it has any
+  std::vector<u32> indexed_targets;          ///< of a brx.idx
+
+  /// Calls `visit` with each successor's number, which it may change.
+  template <class Visit>
+  void for_each_successor(Visit visit) {
+    if (taken != none) visit(taken);
+    if (next != none) visit(next);
+    for (u32& target : indexed_targets) visit(target);
+  }
 };
 
 /// An argument or a result, in the local memory of a call.
@@ -110,6 +144,7 @@ struct Signature {
 
 struct Function {
   const ptx::Unit* unit = nullptr;
+  const ptx::Function* source = nullptr;
   /// The first is the entry. Lanes in an earlier segment run first, which makes them catch up with the others.
   std::vector<Segment> segments;
   u32 register_rows = 0;
@@ -121,10 +156,19 @@ struct Function {
   std::vector<std::string> unsupported;  ///< what to say of each instruction that cannot be executed
 };
 
+/// Steps that were taken out of the kernel's own function, because running them again would change nothing.
+struct Preludes {
+  std::vector<Step> launch;  ///< write the uniform bank, once
+  std::vector<Step> block;   ///< write the uniform bank, for each block
+  std::vector<Step> thread;  ///< write registers that a warp then keeps from block to block
+};
+
 struct Kernel {
   std::vector<Function> functions;  ///< the kernel's own, then all that it might call
   std::unordered_map<u64, u32> function_at_address;
-  std::vector<Row> constants;
+  Preludes preludes;
+  std::vector<Row> uniform_bank;  ///< as it is before the preludes
+  std::shared_ptr<const KernelCosts> costs;
   u32 segment_count = 0;
   u32 site_count = 0;
   u64 static_shared = 0;

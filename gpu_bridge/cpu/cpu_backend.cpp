@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cfenv>
-#include <cstring>
 
 #include "gpu_bridge/cpu/decode/kernel_builder.h"
 #include "gpu_bridge/cpu/grid.h"
@@ -20,6 +19,7 @@ constexpr std::uint64_t most_threads_per_block = 1024;
 constexpr Dim3 largest_grid = {INT32_MAX, 65535, 65535};
 /// More than any card has. The caller holds a launch to the limit of its own card.
 constexpr Bytes most_shared_per_block = 1_MiB;
+constexpr std::uint64_t most_resident_warps = 1 << 15;
 
 unsigned usable_cores() {
   cpu_set_t cores;
@@ -59,6 +59,10 @@ void check_launch(const Launch& launch, const cpu::Kernel& kernel) {
       kernel.static_shared > most_shared_per_block.count - launch.dynamic_shared.count) {
     throw RequestError("no GPU has that much shared memory for a block");
   }
+  if (launch.cooperative &&
+      launch.grid.volume() > most_resident_warps / divide_up(launch.block.volume(), cpu::warp_size)) {
+    throw RequestError("no GPU can hold all blocks of that cooperative launch at once");
+  }
   if (launch.arguments.size() < kernel.parameter_bytes) {
     throw RequestError(fmt::format("the kernel takes {} bytes of arguments, but was given {}", kernel.parameter_bytes,
                                    launch.arguments.size()));
@@ -81,9 +85,7 @@ class CpuBackend final : public Backend {
   void read(DeviceAddress from, std::span<std::byte> bytes) override {
     std::copy_n(memory_.for_reading(from, {bytes.size()}), bytes.size(), bytes.begin());
   }
-  void copy(DeviceAddress to, DeviceAddress from, Bytes size) override {
-    std::memmove(memory_.for_writing(to, size), memory_.for_reading(from, size), size.count);
-  }
+  void copy(DeviceAddress to, DeviceAddress from, Bytes size) override { memory_.copy(to, from, size); }
   void fill(DeviceAddress to, std::byte value, Bytes size) override { memory_.fill(to, value, size); }
 
   ModuleInfo load(const ModuleImage& image, DeviceAddress variables_at) override;
@@ -118,6 +120,7 @@ ModuleInfo CpuBackend::load(const ModuleImage& image, DeviceAddress variables_at
     cpu::Mapping& mapping = memory_.map(variable.info.address, variable.info.size);
     mapping.variable = variable.info.name;
     mapping.is_constant = variable.is_constant;
+    mapping.written.add_all();
     write(variable.info.address, variable.initial_bytes);
   }
   for (const ptx::Symbol* symbol : module.program->functions()) {
@@ -137,6 +140,8 @@ LaunchResult CpuBackend::launch(const Launch& launch) {
   if (!kernel.decoded)
     kernel.decoded = cpu::decode_kernel(*modules_[number].program, *kernel.symbol, options_.use_avx2);
   check_launch(launch, *kernel.decoded);
+  if (!launch.checks.uninitialized) memory_.stop_noting_writes();
+  if (launch.cooperative) memory_.fill(cpu::DeviceMemory::workspace_start, {}, cpu::DeviceMemory::workspace_size);
   return cpu::Grid(*kernel.decoded, launch, memory_, options_).run();
 }
 

@@ -1,5 +1,6 @@
 #include "gpu_bridge/cpu/grid.h"
 
+#include <algorithm>
 #include <system_error>
 
 #include "gpu_bridge/cpu/block.h"
@@ -7,20 +8,15 @@
 namespace gpuvp::bridge::cpu {
 
 Grid::Grid(const Kernel& decoded, const Launch& request, DeviceMemory& device_memory, const CpuOptions& options)
-    : kernel(decoded),
-      launch(request),
-      memory(device_memory),
-      options_(options),
-      order_(request.grid.volume(), options.host_threads) {}
+    : kernel(decoded), launch(request), memory(device_memory), options_(options) {
+  // Whether a byte has been written must not depend on how far other host threads have come.
+  if (launch.checks.uninitialized) options_.host_threads = 1;
+}
 
 Grid::~Grid() = default;
 
 LaunchResult Grid::run() {
-  run_batches();
-  for (std::thread& helper : helpers_) helper.join();
-  if (failure_) std::rethrow_exception(failure_);
-
-  Outcome& outcome = order_.outcome();
+  Outcome outcome = launch.cooperative ? run_cooperatively() : run_round();
   for (std::string* text : {&outcome.standard_output, &outcome.standard_error}) {
     if (text->size() <= output_limit.count) continue;
     text->resize(output_limit.count);
@@ -33,15 +29,60 @@ LaunchResult Grid::run() {
   return {counters, std::move(outcome.standard_output), std::move(outcome.standard_error), std::move(outcome.fault)};
 }
 
+Outcome Grid::run_cooperatively() {
+  blocks_.resize(launch.grid.volume());
+  Outcome outcome;
+  u64 idle_instructions = 0;
+  while (!outcome.fault) {
+    const Outcome round = run_round();
+    outcome.append(round);
+    if (outcome.fault) break;
+    const auto waiting = std::ranges::find_if(blocks_, [](const auto& block) { return !block->has_ended(); });
+    if (waiting == blocks_.end()) break;
+    // With a thousand blocks that only poll, each would take a thousand times as long to meet the watchdog alone.
+    idle_instructions = round.has_progressed ? 0 : idle_instructions + round.instructions;
+    if (idle_instructions > launch.watchdog.instructions_per_block) outcome.fault = (*waiting)->describe_endless_wait();
+  }
+  return outcome;
+}
+
+Outcome Grid::run_round() {
+  order_.emplace(launch.grid.volume(), options_.host_threads);
+  unsupervised_work_ = 0;
+  run_batches();
+  for (std::thread& helper : helpers_) helper.join();
+  helpers_.clear();
+  if (failure_) std::rethrow_exception(failure_);
+  return std::move(order_->outcome());
+}
+
+void Grid::run_slices(Batch& batch) {
+  for (u64 number = batch.first_block(); number < batch.end_block() && !batch.outcome().fault; ++number) {
+    if (!blocks_[number]) blocks_[number] = std::make_unique<Block>(*this);
+    blocks_[number]->run_slice(number, batch);
+  }
+  // No block by itself may run for long enough to call for helpers.
+  if (std::this_thread::get_id() != caller_ || (unsupervised_work_ += batch.work()) < 4 * supervision_interval) return;
+  unsupervised_work_ = 0;
+  add_helpers();
+}
+
 void Grid::run_batches() {
   try {
-    auto block = std::make_unique<Block>(*this);
-    while (std::optional<Batch> batch = order_.take_batch()) {
-      block->run(*batch);
-      order_.finish(std::move(*batch));
+    std::unique_ptr<Block> block;
+    while (std::optional<Batch> batch = order_->take_batch()) {
+      if (launch.cooperative) {
+        run_slices(*batch);
+      } else {
+        if (!block) block = std::make_unique<Block>(*this);
+        for (u64 number = batch->first_block(); number < batch->end_block() && !batch->outcome().fault; ++number) {
+          block->run(number, *batch);
+        }
+      }
+      order_->finish(std::move(*batch));
     }
     const std::lock_guard lock(mutex_);
-    finished_runners_.push_back(std::move(block));
+    if (block) blocks_.push_back(std::move(block));
   } catch (const Abandoned&) {
     // An earlier block has failed, and that is what will be reported.
   } catch (const std::bad_alloc&) {
@@ -52,36 +93,31 @@ void Grid::run_batches() {
 }
 
 void Grid::give_up(const std::exception_ptr& reason) {
-  order_.abandon_from(0);
+  order_->abandon_from(0);
   const std::lock_guard lock(mutex_);
   failure_ = reason;
 }
 
 void Grid::supervise(const Batch& batch) {
   if (options_.stop != nullptr && options_.stop->load(std::memory_order_relaxed)) throw Interrupted();
-  if (order_.is_abandoned(batch.first_block())) throw Abandoned{};
-  // A kernel that ends before the first check is not worth a thread.
-  if (!helpers_started_) start_helpers();
+  if (order_->is_abandoned(batch.first_block())) throw Abandoned{};
+  if (std::this_thread::get_id() == caller_) add_helpers();
 }
 
-void Grid::start_helpers() {
-  helpers_started_ = true;
+/// Each call doubles the threads, so that starting them never costs much beside the work that is done already.
+void Grid::add_helpers() {
+  const u64 threads = std::min<u64>({2 * (helpers_.size() + 1), options_.host_threads, launch.grid.volume()});
   try {
-    while (helpers_.size() + 1 < std::min<u64>(options_.host_threads, launch.grid.volume())) {
-      helpers_.emplace_back([this] { run_batches(); });
-    }
+    while (helpers_.size() + 1 < threads) helpers_.emplace_back([this] { run_batches(); });
   } catch (const std::system_error&) {
     // Fewer threads give the same result.
   }
 }
 
-KernelCounters Grid::add_up_counters() {
-  Traffic& traffic = finished_runners_.front()->traffic();
-  for (std::size_t other = 1; other < finished_runners_.size(); ++other)
-    traffic.add(finished_runners_[other]->traffic());
-  KernelCounters counters = traffic.counters();
-  for (const std::unique_ptr<Block>& runner : finished_runners_) runner->add_instructions_to(counters);
-  return counters;
+KernelCounters Grid::add_up_counters() const {
+  std::vector<Tally*> tallies;
+  for (const std::unique_ptr<Block>& block : blocks_) tallies.push_back(&block->tally());
+  return Tally::add_up(tallies);
 }
 
 }  // namespace gpuvp::bridge::cpu

@@ -10,15 +10,19 @@
 #include "gpu_bridge/cpu/code.h"
 #include "gpu_bridge/cpu/cpu_backend.h"
 #include "gpu_bridge/cpu/memory/device_memory.h"
-#include "gpu_bridge/cpu/memory/traffic.h"
 
 namespace gpuvp::bridge::cpu {
 
 class Block;
 
 /// One launch: what all its blocks share, and the host threads that run them.
+///
+/// A cooperative launch goes in rounds. In each, every block runs a slice, and the slices take effect in block order.
 class Grid {
  public:
+  /// About a twentieth of a millisecond's worth of warp instructions.
+  static constexpr u64 supervision_interval = 1 << 14;
+
   /// `options.host_threads` is not 0.
   Grid(const Kernel& decoded, const Launch& request, DeviceMemory& device_memory, const CpuOptions& options);
   ~Grid();
@@ -32,21 +36,25 @@ class Grid {
   const Kernel& kernel;
   const Launch& launch;
   DeviceMemory& memory;
-  Footprint footprint;
 
  private:
+  Outcome run_cooperatively();
+  Outcome run_round();
   void run_batches();
-  void start_helpers();
+  void run_slices(Batch& batch);
+  void add_helpers();
   void give_up(const std::exception_ptr& reason);
-  KernelCounters add_up_counters();
+  KernelCounters add_up_counters() const;
 
   CpuOptions options_;
-  BlockOrder order_;
-  bool helpers_started_ = false;
+  std::optional<BlockOrder> order_;  ///< of the round
+  std::thread::id caller_ = std::this_thread::get_id();
   std::vector<std::thread> helpers_;
+  u64 unsupervised_work_ = 0;  ///< in the caller's slices
 
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Block>> finished_runners_;
+  /// One for each host thread that has finished, or in a cooperative launch for each block.
+  std::vector<std::unique_ptr<Block>> blocks_;
   std::exception_ptr failure_;
 };
 

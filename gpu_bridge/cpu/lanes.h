@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <type_traits>
 
 // AVX2 code is compiled beside the portable code and chosen at run time. All that such a function calls is inlined
 // into it, so no function that another file may share is ever compiled for AVX2.
@@ -69,10 +70,31 @@ LaneMask lanes_where(Test test) {
   return static_cast<LaneMask>(lanes);
 }
 
+/// The same, for AVX2 code alone.
+template <class Word, class Test>
+GPUVP_AVX2 LaneMask lanes_where_with_avx2(Test test) {
+  using Floats [[gnu::vector_size(32)]] = float;
+  using Doubles [[gnu::vector_size(32)]] = double;
+  constexpr unsigned width = sizeof(Floats) / sizeof(Word);
+  Lanes<Word> answers;
+  for (unsigned lane = 0; lane < warp_size; ++lane) answers[lane] = -static_cast<Word>(test(lane));
+  LaneMask lanes = 0;
+  for (unsigned first = 0; first < warp_size; first += width) {
+    std::conditional_t<sizeof(Word) == 8, Doubles, Floats> part;
+    __builtin_memcpy(&part, &answers[first], sizeof part);
+    if constexpr (sizeof(Word) == 8) {
+      lanes |= static_cast<LaneMask>(__builtin_ia32_movmskpd256(part)) << first;
+    } else {
+      lanes |= static_cast<LaneMask>(__builtin_ia32_movmskps256(part)) << first;
+    }
+  }
+  return lanes;
+}
+
 /// Sets `out[lane] = value_of(lane)` for `lanes`, in loops that vectorise. It calls `value_of` for all lanes.
 template <class Word, class ValueOf>
 void set_lanes(Word* out, LaneMask lanes, ValueOf value_of) {
-  if (lanes == all_lanes) {
+  if (lanes == all_lanes) [[likely]] {
     GPUVP_INDEPENDENT_LANES
     for (unsigned lane = 0; lane < warp_size; ++lane) out[lane] = value_of(lane);
   } else {

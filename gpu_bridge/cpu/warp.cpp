@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu_bridge/cpu/block.h"
 
@@ -14,39 +15,64 @@ constexpr u32 polls_before_yielding = 16;
 
 }  // namespace
 
-Warp::Warp(Block& block, unsigned number) : block_(&block), number_(number) {
+Warp::Warp(Block& block, unsigned number) : sites_(block.sites().data()), block_(&block), number_(number) {
   const Dim3 size = block.grid().launch.block;
-  for (u32 lane = 0, thread = number * warp_size; lane < warp_size && thread < size.volume(); ++lane, ++thread) {
+  Dim3 index = index_at(number * warp_size, size);
+  for (u32 lane = 0; lane < warp_size && index.z < size.z; ++lane) {
     threads_ |= lane_bit(lane);
-    thread_index_[0][lane] = thread % size.x;
-    thread_index_[1][lane] = thread / size.x % size.y;
-    thread_index_[2][lane] = thread / size.x / size.y;
+    thread_index_[0][lane] = index.x;
+    thread_index_[1][lane] = index.y;
+    thread_index_[2][lane] = index.z;
+    advance(index, size);
   }
+  open_frame(kernel_frame_, block.grid().kernel.functions.front(), threads_, nullptr);
+  banks_ = {nullptr, block.uniform_bank(), reinterpret_cast<std::byte*>(&exchange_)};
+}
+
+void Warp::run_prelude(std::span<const Step> steps) {
+  banks_[static_cast<u32>(Bank::registers)] = reinterpret_cast<std::byte*>(kernel_frame_.registers.data());
+  activate(all_lanes);
+  for (const Step& step : steps) step.execute(*this, step);
 }
 
 void Warp::start() {
-  const Kernel& kernel = block_->grid().kernel;
-  // No step has a constant as its output.
-  banks_ = {nullptr, reinterpret_cast<std::byte*>(const_cast<Row*>(kernel.constants.data())),
-            reinterpret_cast<std::byte*>(&exchange_)};
   live_ = threads_;
+  returned_ = 0;
   clock_ = {};
-  free_frames_.clear();
-  for (const std::unique_ptr<Frame>& frame : frames_) free_frames_.push_back(frame.get());
-  paths_.assign(1, {.frame = &open_frame(kernel.functions.front(), live_, nullptr), .lanes = live_});
+  note_observers();
+  if (free_frames_.size() != frames_.size()) {  // a thread exited within a call
+    free_frames_.clear();
+    for (const std::unique_ptr<Frame>& frame : frames_) free_frames_.push_back(frame.get());
+  }
+  if (kernel_frame_.function->zeroed_rows + kernel_frame_.local_end != 0) clear_frame(kernel_frame_);
+  running_ = {.frame = &kernel_frame_, .lanes = live_};
 }
 
-bool Warp::can_run() const { return std::ranges::count(paths_, State::ready, &Path::state) > 0; }
+void Warp::note_observers() { is_observed_ = block_->checker() != nullptr || block_->tally().is_watching(number_); }
 
-void Warp::run() {
+bool Warp::run() {
   polls_ = 0;
-  while (take_next_path()) {
-    run_path();
+  for (;; run_path()) {
+    // Mostly a warp is in one piece, and then it needs no list of paths.
+    if (paths_.empty()) {
+      if (running_.lanes == 0 || running_.state == State::at_barrier) return false;
+      if (std::exchange(running_.state, State::ready) == State::yielded) return true;
+      stop_segment_ = Segment::none;
+      continue;
+    }
+    if (running_.lanes != 0) paths_.push_back(running_);
+    running_.lanes = 0;
     complete_meetings();
+    if (!take_next_path()) break;
   }
+
+  bool has_yielded = false;
   for (Path& path : paths_) {
-    if (path.state == State::yielded) path.state = State::ready;
+    if (path.state != State::yielded) continue;
+    path.state = State::ready;
+    has_yielded = true;
   }
+  return has_yielded;
 }
 
 /// The path that is furthest behind runs first, joined by all lanes that are in the same place.
@@ -63,7 +89,7 @@ bool Warp::take_next_path() {
 
   running_.frame = chosen->frame;
   running_.segment = chosen->segment;
-  running_.lanes = 0;
+  running_.state = State::ready;
   stop_segment_ = Segment::none;
   std::erase_if(paths_, [&](const Path& path) {
     if (path.state != State::ready || path.frame != running_.frame) return false;
@@ -77,24 +103,26 @@ bool Warp::take_next_path() {
   return true;
 }
 
-inline void Warp::run_steps(const Segment& segment) {
-  for (const Step& step : segment.steps) {
-    active_ = running_.lanes;
-    if (step.guard.is_present) [[unlikely]] {
-      active_ = lanes_passing(step.guard);
-      if (active_ == 0) continue;
-    }
-    step.execute(*this, step);
-  }
+inline void Warp::activate(LaneMask lanes) {
+  active_ = lanes;
+  writable_ = lanes | ~live_;
+}
+
+void Warp::run_guarded(const Step& step) {
+  activate(lanes_passing(step.guard));
+  if (active_ != 0) step.execute(*this, step);
+  activate(running_.lanes);
 }
 
 void Warp::run_path() {
   banks_[static_cast<u32>(Bank::registers)] = reinterpret_cast<std::byte*>(running_.frame->registers.data());
+  activate(running_.lanes);
   const Segment* const segments = running_.frame->function->segments.data();
+  u32 number = running_.segment;
   do {
-    const Segment& segment = segments[running_.segment];
-    if (polls_ >= polls_before_yielding && segment.is_loop_head) {
-      polls_ = 0;
+    const Segment& segment = segments[number];
+    if (polls_ >= polls_before_yielding && segment.is_loop_head) [[unlikely]] {
+      polls_ = 1;
       running_.state = State::yielded;
       break;
     }
@@ -102,15 +130,24 @@ void Warp::run_path() {
     polls_ += segment.polls;
     clock_ += segment.length;
     block_->count(*this, segment, running_.lanes);
-    run_steps(segment);
+    for (const Step& step : segment.steps) {
+      if (step.guard.is_present) [[unlikely]] {
+        run_guarded(step);
+      } else {
+        step.execute(*this, step);
+      }
+    }
 
-    const LaneMask taken = segment.branch.is_present ? lanes_passing(segment.branch) : 0;
-    if (taken != 0 && taken != running_.lanes) jump(taken, segment.taken);
-    running_.segment = taken != 0 && taken == running_.lanes ? segment.taken : segment.next;
-  } while (running_.segment < stop_segment_);
-
-  if (running_.lanes != 0) paths_.push_back(running_);
-  running_.state = State::ready;
+    number = segment.next;
+    if (const LaneMask taken = segment.branch.is_present ? lanes_passing(segment.branch) : 0; taken != 0) {
+      if (taken == running_.lanes) {
+        number = segment.taken;
+      } else {
+        jump(taken, segment.taken);
+      }
+    }
+  } while (number < stop_segment_);
+  running_.segment = number;
 }
 
 void Warp::split_off(const Path& path) {
@@ -127,28 +164,37 @@ void Warp::exit() {
   stop_segment_ = 0;
 }
 
-void Warp::wait_at_barrier(const Step& step, BarrierRequest request) {
-  split_off({running_.frame, segment_->next, active_, State::at_barrier, &step, nullptr, request});
+void Warp::wait_at_barrier(BarrierRequest request) {
+  if (active_ != running_.lanes) {
+    return split_off({running_.frame, segment_->next, active_, State::at_barrier, segment_, nullptr, request});
+  }
+  running_.state = State::at_barrier;
+  running_.stopped_in = segment_;
+  running_.request = request;
+  stop_segment_ = 0;
 }
 
-std::optional<BarrierRequest> Warp::barrier_request() const {
+const BarrierRequest* Warp::barrier_request() const {
+  if (paths_.empty()) return running_.state == State::at_barrier ? &running_.request : nullptr;
   const auto agrees = [&](const Path& path) {
     return path.state == State::at_barrier && path.request.barrier == paths_.front().request.barrier;
   };
-  if (paths_.empty() || !std::ranges::all_of(paths_, agrees)) return std::nullopt;
-  return paths_.front().request;
+  return std::ranges::all_of(paths_, agrees) ? &paths_.front().request : nullptr;
 }
 
+bool Warp::waits_for_all() const { return waiting_path().stopped_in->is_barrier_for_all; }
+
 void Warp::pass_barrier() {
+  running_.state = State::ready;
   for (Path& path : paths_) path.state = State::ready;
 }
 
-void Warp::meet(const Step& step, Collective collective) {
-  LaneMask members = 0;
-  for (unsigned lane = 0; lane < warp_size; ++lane)
-    members |= exchange_.members[lane] & lane_filter<u32>(active_, lane);
-  if ((members & live_ & ~active_) == 0) return collective(exchange_, active_);
-  split_off({running_.frame, segment_->next, active_, State::meeting, &step, collective});
+void Warp::wait_for_members(Collective collective) {
+  split_off({running_.frame, segment_->next, active_, State::meeting, segment_, collective});
+}
+
+void Warp::show_meeting(LaneMask lanes) {
+  if (Checker* checker = block_->checker()) checker->order().meet(number_, lanes, live_, exchange_.members);
 }
 
 LaneMask Warp::lanes_with_all_members(LaneMask arrived) const {
@@ -175,6 +221,7 @@ void Warp::complete_meetings() {
     const LaneMask complete = lanes_with_all_members(arrived);
     if (complete == 0) continue;
     collective(exchange_, complete);
+    note_meeting(complete);
     for (std::size_t other = paths_.size(); other-- > 0;) {
       Path& path = paths_[other];
       const LaneMask released = path.lanes & complete;
@@ -192,17 +239,26 @@ void Warp::fail(const Step& step, unsigned lane, KernelFault::Kind kind, std::st
   block_->fail(thread(lane), kind, what, frame().source_line(*step.source));
 }
 
-void Warp::fail_as_stuck() const {
+const Warp::Path& Warp::waiting_path() const {
+  if (paths_.empty()) return running_;
   const auto meeting = std::ranges::find(paths_, State::meeting, &Path::state);
-  const Path& path = meeting != paths_.end() ? *meeting : paths_.front();
-  const unsigned lane = first_lane(path.lanes);
-  const std::string what =
-      path.state == State::meeting
-          ? fmt::format("waits for the lanes of mask {:#010x}, which do not all come", exchange_.members[lane])
-          : fmt::format(
-                "waits at barrier {}, which can never complete: the other threads wait elsewhere or have exited",
-                path.request.barrier);
-  block_->fail(thread(lane), KernelFault::Kind::other, what, path.frame->source_line(*path.step->source));
+  return meeting != paths_.end() ? *meeting : paths_.front();
+}
+
+void Warp::fail_waiting(std::string_view why) const {
+  const Path& path = waiting_path();
+  block_->fail(thread(first_lane(path.lanes)), KernelFault::Kind::other, why,
+               path.frame->source_line(*path.stopped_in->source));
+}
+
+void Warp::fail_as_stuck() const {
+  const Path& path = waiting_path();
+  if (path.state == State::meeting) {
+    fail_waiting(fmt::format("waits for the lanes of mask {:#010x}, which do not all come",
+                             exchange_.members[first_lane(path.lanes)]));
+  }
+  fail_waiting(fmt::format("waits at barrier {}, which can never complete: the other threads wait elsewhere or have exited",
+                           path.request.barrier));
 }
 
 }  // namespace gpuvp::bridge::cpu

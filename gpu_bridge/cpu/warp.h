@@ -1,12 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "gpu_bridge/backend.h"
-#include "gpu_bridge/cpu/code.h"
+#include "gpu_bridge/cpu/memory/site.h"
 
 namespace gpuvp::bridge::cpu {
 
@@ -50,25 +50,41 @@ struct Frame {
 class Warp {
  public:
   Warp(Block& block, unsigned number);
+  Warp(const Warp&) = delete;
 
   // For the block.
 
+  void run_prelude(std::span<const Step> steps);
   /// Begins the kernel anew, for the next block.
   void start();
-  /// Runs until every lane has exited or waits, or has polled for so long that other warps should have a turn.
-  void run();
-  bool can_run() const;
+  /// Runs until every lane has exited or waits, or has polled for so long that other warps should have a turn. Returns
+  /// true in that last case.
+  bool run();
+  /// Whether the last `run` met an instruction with which a thread might be waiting for another.
+  bool has_polled() const { return polls_ != 0; }
   LaneMask live_lanes() const { return live_; }
-  /// What the warp asks for, once all of its lanes have come to the same barrier.
-  std::optional<BarrierRequest> barrier_request() const;
+  /// Those that ran to the kernel's end, as opposed to an `exit` on the way.
+  LaneMask returned_lanes() const { return returned_; }
+  /// What the warp asks for, once all of its lanes have come to the same barrier. Otherwise null.
+  const BarrierRequest* barrier_request() const;
+  /// Whether it waits at a barrier that no thread of the block may miss.
+  bool waits_for_all() const;
   void pass_barrier();
+  /// Fails in the name of a lane that waits, and at its line.
+  [[noreturn]] void fail_waiting(std::string_view why) const;
   [[noreturn]] void fail_as_stuck() const;
+  /// Looks again whether the counters or the checks want to see its memory accesses.
+  void note_observers();
 
   // For steps.
 
   Block& block() const { return *block_; }
   unsigned number() const { return number_; }
   LaneMask active() const { return active_; }
+  /// The lanes of the step's output that it may write: the active ones, and those whose values nobody needs.
+  LaneMask writable(const Step& step) const { return writable_ | step.spare_lanes; }
+  bool is_observed() const { return is_observed_; }
+  Site& site(const Step& step) const { return sites_[step.site]; }
   const Frame& frame() const { return *running_.frame; }
   const Segment& segment() const { return *segment_; }
   const Lanes<u32>& thread_index(unsigned axis) const { return thread_index_[axis]; }
@@ -99,11 +115,15 @@ class Warp {
 
   void jump(LaneMask lanes, u32 segment);
   void call(const Step& step, LaneMask lanes, const Function& callee);
-  void return_from_call();
+  void return_from_call(const Step& step);
   void exit();
-  void wait_at_barrier(const Step& step, BarrierRequest request);
+  void wait_at_barrier(BarrierRequest request);
   /// Applies `collective` once the lanes in `Exchange::members` have all asked for it.
-  void meet(const Step& step, Collective collective);
+  void wait_for_members(Collective collective);
+  /// Each of `lanes` has met its members.
+  void note_meeting(LaneMask lanes) {
+    if (is_observed_) show_meeting(lanes);
+  }
 
  private:
   enum class State : u8 { ready, yielded, meeting, at_barrier };
@@ -114,23 +134,28 @@ class Warp {
     LaneMask lanes = 0;
     State state = State::ready;
     // If it waits: where, and for what.
-    const Step* step = nullptr;
+    const Segment* stopped_in = nullptr;
     Collective collective = nullptr;
     BarrierRequest request;
   };
 
   bool take_next_path();
   void run_path();
-  void run_steps(const Segment& segment);
+  void activate(LaneMask lanes);
+  void run_guarded(const Step& step);
   LaneMask lanes_passing(const Guard& guard) const {
-    return running_.lanes & (predicate({Bank::registers, guard.offset}) ^ (guard.is_negated ? all_lanes : 0));
+    return running_.lanes & (predicate(guard.predicate) ^ (guard.is_negated ? all_lanes : 0));
   }
   /// Moves the lanes of `path` out of the running path.
   void split_off(const Path& path);
   void complete_meetings();
   LaneMask lanes_with_all_members(LaneMask arrived) const;
+  void show_meeting(LaneMask lanes);
+  const Path& waiting_path() const;
 
-  Frame& open_frame(const Function& function, LaneMask lanes, Frame* caller);
+  void open_frame(Frame& frame, const Function& function, LaneMask lanes, Frame* caller);
+  /// What is read before it is written must not show which block this host thread ran before.
+  void clear_frame(Frame& frame);
   void grow_local_memory(u32 size);
   std::byte* local_at(unsigned lane, u32 offset) { return local_.data() + std::size_t{lane} * local_stride_ + offset; }
   void copy_parameters(LaneMask lanes, const Frame& to, const std::vector<Parameter>& places, const Frame& from,
@@ -138,7 +163,10 @@ class Warp {
 
   std::array<std::byte*, 3> banks_{};
   LaneMask active_ = 0;
+  LaneMask writable_ = 0;
   LaneMask live_ = 0;
+  bool is_observed_ = false;
+  Site* sites_;
   Block* block_;
   Path running_;
   const Segment* segment_ = nullptr;
@@ -150,7 +178,9 @@ class Warp {
 
   unsigned number_;
   LaneMask threads_ = 0;
-  std::vector<std::unique_ptr<Frame>> frames_;
+  LaneMask returned_ = 0;
+  Frame kernel_frame_;
+  std::vector<std::unique_ptr<Frame>> frames_;  ///< of calls
   std::vector<Frame*> free_frames_;
   std::vector<std::byte> local_;
   u32 local_stride_ = 0;

@@ -27,25 +27,22 @@ std::string Frame::source_line(const ptx::Instruction& instruction) const {
   return function->unit->source_line(instruction);
 }
 
-Frame& Warp::open_frame(const Function& function, LaneMask lanes, Frame* caller) {
-  if (free_frames_.empty()) free_frames_.push_back(frames_.emplace_back(std::make_unique<Frame>()).get());
-  Frame& frame = *free_frames_.back();
-  free_frames_.pop_back();
+void Warp::open_frame(Frame& frame, const Function& function, LaneMask lanes, Frame* caller) {
   frame.function = &function;
   frame.lanes = lanes;
   frame.caller = caller;
   frame.depth = caller == nullptr ? 0 : caller->depth + 1;
   frame.local_start = local_start_after(caller, function);
   frame.local_end = frame.local_start + function.local_size;
-
-  // What is read before it is written must not show which block this host thread ran before.
   if (frame.registers.size() < function.register_rows) frame.registers.resize(function.register_rows);
-  std::fill_n(frame.registers.begin(), function.zeroed_rows, Row{});
   if (frame.local_end > local_stride_) grow_local_memory(frame.local_end);
-  if (const u32 start = caller == nullptr ? 0 : caller->local_end; frame.local_end > start) {
-    for (const unsigned lane : LanesOf{lanes}) std::memset(local_at(lane, start), 0, frame.local_end - start);
-  }
-  return frame;
+}
+
+void Warp::clear_frame(Frame& frame) {
+  std::fill_n(frame.registers.begin(), frame.function->zeroed_rows, Row{});
+  const u32 start = frame.caller == nullptr ? 0 : frame.caller->local_end;
+  if (frame.local_end == start) return;
+  for (const unsigned lane : LanesOf{frame.lanes}) std::memset(local_at(lane, start), 0, frame.local_end - start);
 }
 
 void Warp::grow_local_memory(u32 size) {
@@ -61,9 +58,18 @@ void Warp::copy_parameters(LaneMask lanes, const Frame& to, const std::vector<Pa
                            const std::vector<Parameter>& values) {
   for (std::size_t index = 0; index < std::min(places.size(), values.size()); ++index) {
     const Parameter place = places[index], value = values[index];
-    for (const unsigned lane : LanesOf{lanes}) {
-      std::copy_n(local_at(lane, from.local_start + value.offset), std::min(place.size, value.size),
-                  local_at(lane, to.local_start + place.offset));
+    const auto copy = [&](auto size) {
+      for (const unsigned lane : LanesOf{lanes}) {
+        std::memcpy(local_at(lane, to.local_start + place.offset), local_at(lane, from.local_start + value.offset), size);
+      }
+    };
+    // A size that the compiler knows saves a call for each lane.
+    if (const u32 size = std::min(place.size, value.size); size == 4) {
+      copy(std::integral_constant<u32, 4>());
+    } else if (size == 8) {
+      copy(std::integral_constant<u32, 8>());
+    } else if (size != 0) {
+      copy(size);
     }
   }
 }
@@ -74,16 +80,23 @@ void Warp::call(const Step& step, LaneMask lanes, const Function& callee) {
     fail(step, first_lane(lanes), KernelFault::Kind::illegal_address,
          fmt::format("overflowed its stack, {} calls deep", caller.depth));
   }
-  Frame& frame = open_frame(callee, lanes, &caller);
+  if (free_frames_.empty()) free_frames_.push_back(frames_.emplace_back(std::make_unique<Frame>()).get());
+  Frame& frame = *free_frames_.back();
+  free_frames_.pop_back();
+  open_frame(frame, callee, lanes, &caller);
+  clear_frame(frame);
   frame.call = &step;
   frame.return_segment = segment_->next;
   copy_parameters(lanes, frame, callee.signature.arguments, caller, frame.call_signature().arguments);
   split_off({&frame, 0, lanes});
 }
 
-void Warp::return_from_call() {
+void Warp::return_from_call(const Step& step) {
   Frame& frame = *running_.frame;
-  if (frame.caller == nullptr) return exit();
+  if (frame.caller == nullptr) {
+    if (!step.guard.is_present) returned_ |= active_;
+    return exit();
+  }
   copy_parameters(active_, *frame.caller, frame.call_signature().results, frame, frame.function->signature.results);
   frame.lanes &= ~active_;
   if (frame.lanes == 0) free_frames_.push_back(&frame);

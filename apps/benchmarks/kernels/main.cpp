@@ -4,9 +4,9 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstring>
+#include <ctime>
 #include <fstream>
 #include <functional>
 #include <iterator>
@@ -42,16 +42,19 @@ std::vector<std::byte> arguments(const Values&... values) {
   return bytes;
 }
 
-double seconds_for(const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
+double seconds_for(clockid_t clock, const std::function<void()>& work) {
+  timespec start{}, end{};
+  ::clock_gettime(clock, &start);
   work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  ::clock_gettime(clock, &end);
+  return static_cast<double>(end.tv_sec - start.tv_sec) + static_cast<double>(end.tv_nsec - start.tv_nsec) / 1e9;
 }
 
 class Comparison {
  public:
   Comparison(unsigned host_threads, std::string_view only)
-      : backend_(make_cpu_backend({.host_threads = host_threads})), only_(only) {
+      : backend_(make_cpu_backend({.host_threads = host_threads})), only_(only),
+        clock_(host_threads == 1 ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC) {
     std::ifstream file(KERNEL_SET_FATBIN, std::ios::binary);
     const std::string fatbin(std::istreambuf_iterator<char>(file), {});
     const auto bytes = std::as_bytes(std::span(fatbin));
@@ -79,8 +82,8 @@ class Comparison {
     while (module_.kernels.at(launch.kernel).name.find(symbol) == std::string::npos) ++launch.kernel;
     double kernel_time = HUGE_VAL, loop_time = HUGE_VAL;
     for (int round = 0; round < rounds; ++round) {
-      kernel_time = std::min(kernel_time, seconds_for([&] { backend_->launch(launch); }));
-      loop_time = std::min(loop_time, seconds_for(loops));
+      kernel_time = std::min(kernel_time, seconds_for(clock_, [&] { backend_->launch(launch); }));
+      loop_time = std::min(loop_time, seconds_for(clock_, loops));
     }
     if (!holds(output.device, std::as_bytes(std::span(output.host)))) {
       throw Error(fmt::format("{} and its loops give different results", name));
@@ -115,6 +118,7 @@ class Comparison {
 
   std::unique_ptr<Backend> backend_;
   std::string_view only_;
+  clockid_t clock_;  ///< processor time where that is all, since a busy host disturbs it less
   ModuleInfo module_;
   RandomStream random_{1, "inputs"};
   Bytes allocated_;

@@ -15,9 +15,10 @@ using Kind = ptx::Operand::Kind;
 [[noreturn]] void refuse_operands() { throw Unsupported("its operands are of a form that is not supported"); }
 
 void write_local_address(Warp& warp, const Step& step) {
-  const u32 address = warp.frame().local_start + static_cast<u32>(step.immediate);
-  set_lanes(warp.lanes<u32>(step.operands[0]), warp.active(), [&](unsigned) { return address; });
+  const u32 address = warp.frame().local_start + *warp.lanes<u32>(step.operands[1]);
+  set_lanes(warp.lanes<u32>(step.operands[0]), warp.writable(step), [&](unsigned) { return address; });
 }
+constexpr Operation in_frame = {fast_handler<write_local_address>, Width::word, 1, {Width::word}, Variation::by_both};
 
 }  // namespace
 
@@ -36,7 +37,7 @@ void Decoder::decode(const InstructionKind* kind) {
   if (!instruction_.guard.empty()) {
     const Value predicate = destination({.kind = Kind::name, .name = instruction_.guard});
     if (predicate.width != Width::predicate) refuse_operands();
-    guard_ = {true, instruction_.guard_negated, predicate.slot.offset};
+    guard_ = {true, instruction_.guard_negated, predicate.slot};
   }
   if (kind == nullptr) throw Unsupported("the instruction is not supported");
   if (instruction_.has_unknown_syntax) refuse_operands();
@@ -74,7 +75,6 @@ ptx::Type Decoder::peek_type() const {
 ptx::Type Decoder::take_type() {
   const ptx::Type type = peek_type();
   take(*std::ranges::find(modifiers_, type, ptx::type_named));
-  if (!first_type_) first_type_ = type;
   return type;
 }
 
@@ -102,9 +102,9 @@ std::span<const ptx::Operand> Decoder::elements(std::size_t index) const {
 
 Decoder::Meaning Decoder::address_of(const ptx::Variable& variable, u64 global_address, Width width) {
   if (const std::optional<Parameter> place = function_.frame_place(variable)) {
-    const Value address = temporary(Width::word);
-    emit({write_local_address}, {&address, 1}).immediate = place->offset;
-    return {address, ptx::Space::local};
+    const Value offset = constant(place->offset, Width::word);
+    // The kernel's own frame comes first in local memory.
+    return {function_.is_kernel() ? offset : apply(in_frame, {offset}), ptx::Space::local};
   }
   if (const std::optional<u64> offset = function_.kernel_parameter_offset(variable)) {
     return {constant(parameter_window + *offset, width), ptx::Space::generic};
@@ -185,15 +185,14 @@ void Decoder::move(Value to, Value from) {
   if (to.width != from.width) refuse_operands();
   // The step that has just computed the value can as well put it in its place.
   if (std::vector<Step>& steps = function_.segment().steps; from.is_temporary && !steps.empty()) {
-    for (Slot& output : std::span(steps.back().operands).first(steps.back().outputs)) {
+    for (Slot& output : steps.back().output_slots()) {
       if (output.bank == from.slot.bank && output.offset == from.slot.offset) {
         output = to.slot;
         return;
       }
     }
   }
-  constexpr std::array copies = {logic::copy, vectorized<convert<u32, u32>>, vectorized<convert<u64, u64>>};
-  emit(copies[static_cast<u8>(to.width)].handler, {&to, 1}, {&from, 1});
+  emit(copy_of(to.width).handler, {&to, 1}, {&from, 1}).variation = Variation::none;
 }
 
 Value Decoder::constant(u64 bits, Width width) { return function_.kernel().constant(bits, width); }
@@ -205,8 +204,13 @@ Value Decoder::apply(const Operation& operation, std::initializer_list<Value> in
     throw Unsupported("its type is not supported");
   }
   const Value result = temporary(operation.result);
-  emit(operation.handler, {&result, 1}, inputs);
+  emit(operation.handler, {&result, 1}, inputs).variation = operation.variation;
   return result;
+}
+
+Value Decoder::apply_in_place(Operation operation, std::initializer_list<Value> inputs) {
+  operation.variation = Variation::unpredictable;
+  return apply(operation, inputs);
 }
 
 Value Decoder::extend(Value value, ptx::Type type) {
@@ -233,15 +237,17 @@ Step& Decoder::emit(Handler handler, std::span<const Value> outputs, std::span<c
 
 Step& Decoder::emit_access(Handler handler, const Address& address, u32 size, std::span<const Value> outputs,
                            std::vector<Value> inputs) {
-  inputs.insert(inputs.begin(), address.base);
+  inputs.insert(inputs.begin(), {constant(0, Width::double_word), address.base});
   Step& step = emit(handler, outputs, inputs);
   step.space = address.space;
   step.size = static_cast<u8>(size);
   step.site = function_.kernel().next_site();
-  step.has_wide_address = address.base.width == Width::double_word;
+  step.index_kind = address.base.width == Width::word ? IndexKind::wrapping_word : IndexKind::double_word;
   step.immediate = address.offset;
   return step;
 }
+
+void Decoder::note_poll() const { ++function_.segment().polls; }
 
 void Decoder::end_segment(bool falls_through) { function_.end_segment(falls_through); }
 

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "gpu_bridge/cpu/decode/cost.h"
 #include "gpu_bridge/cpu/decode/operation.h"
 
 namespace gpuvp::bridge::cpu {
@@ -79,14 +78,16 @@ class Decoder {
   Value constant(u64 bits, Width width);
   Value temporary(Width width);
   Value apply(const Operation& operation, std::initializer_list<Value> inputs);
+  /// As `apply`, for a step that has to stay where it is.
+  Value apply_in_place(Operation operation, std::initializer_list<Value> inputs);
   Value extend(Value value, ptx::Type type);
   /// Cuts a double word to a word, or extends a word to a double word.
   Value resize(Value value, Width width, bool is_signed);
   /// As `set`, for a destination that is no operand.
   void move(Value to, Value from);
-  /// Adds a step, under the instruction's guard. The reference lasts until the next step is added.
+  /// Adds a step that has effects, under the instruction's guard. The reference lasts until the next step is added.
   Step& emit(Handler handler, std::span<const Value> outputs = {}, std::span<const Value> inputs = {});
-  /// The same for a step that accesses memory. The address becomes its first input.
+  /// The same for a step that accesses memory. The address becomes its first two inputs.
   Step& emit_access(Handler handler, const Address& address, u32 size, std::span<const Value> outputs,
                     std::vector<Value> inputs);
 
@@ -98,9 +99,8 @@ class Decoder {
   /// Follows a step that may send lanes elsewhere or make them wait.
   void end_segment(bool falls_through = true);
 
-  /// Without this an instruction costs one operation on its first type.
-  void set_cost(const Cost& cost) { cost_ = cost; }
-  Cost cost() const { return cost_.value_or(costs::of(first_type_.value_or(types::b32))); }
+  /// Says that a thread might use this instruction to wait for another.
+  void note_poll() const;
 
  private:
   struct Meaning {
@@ -117,8 +117,6 @@ class Decoder {
   std::string_view name_;
   std::vector<std::string_view> modifiers_;
   Guard guard_;
-  std::optional<ptx::Type> first_type_;
-  std::optional<Cost> cost_;
 };
 
 }  // namespace gpuvp::bridge::cpu

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
 
 #include "gpu_bridge/cpu/decode/decoder.h"
 #include "gpu_bridge/cpu/decode/passes.h"
@@ -23,6 +22,7 @@ void fail_as_unsupported(Warp& warp, const Step& step) {
 FunctionBuilder::FunctionBuilder(KernelBuilder& kernel, const ptx::Symbol& symbol)
     : kernel_(kernel), unit_(symbol.unit), source_(*symbol.function), names_(source_) {
   function_.unit = &kernel.program().unit(unit_);
+  function_.source = &source_;
 }
 
 Function FunctionBuilder::build() {
@@ -37,10 +37,16 @@ Function FunctionBuilder::build() {
       segment().next = start->second;
       segment_ = start->second;
     }
-    decode(index < source_.instructions.size() ? source_.instructions[index] : final_return);
+    decode(index < source_.instructions.size() ? source_.instructions[index] : final_return, index);
   }
   order_segments(function_.segments);
-  allocate_registers(function_, widths_);
+  const Draft draft = {kernel_, function_, widths_, is_kernel() ? &kernel_.preludes() : nullptr};
+  remove_repeated_work(draft);
+  fuse_steps(draft);
+  remove_unused_steps(draft);
+  note_computed_loads(draft);
+  if (is_kernel()) find_barriers_for_all(draft);
+  allocate_registers(draft);
   return std::move(function_);
 }
 
@@ -68,7 +74,9 @@ void FunctionBuilder::lay_out_frame() {
   function_.local_size = static_cast<u32>(frame_.size);
 }
 
-void FunctionBuilder::decode(const ptx::Instruction& instruction) {
+void FunctionBuilder::decode(const ptx::Instruction& instruction, u32 index) {
+  if (segment().instructions++ == 0) segment().first_instruction = index;
+  segment().source = &instruction;
   const u32 first_segment = segment_;
   const std::size_t first_step = segment().steps.size();
   Decoder decoder(*this, instruction);
@@ -83,40 +91,10 @@ void FunctionBuilder::decode(const ptx::Instruction& instruction) {
     function_.unsupported.push_back(
         fmt::format("reached \"{}\", which the cpu back end cannot run: {}", instruction.opcode, reason.what()));
   }
-  account(instruction, first_segment, first_step, decoder.cost());
-}
-
-/// An instruction starts once its inputs are ready, and a warp issues at most one in each cycle.
-void FunctionBuilder::account(const ptx::Instruction& instruction, u32 segment_number, std::size_t first_step,
-                              const Cost& cost) {
-  Segment& segment = function_.segments[segment_number];
-  segment.source = &instruction;
-  ++segment.instructions;
-  segment.polls += cost.polls ? 1 : 0;
-  segment.operations[static_cast<u8>(cost.pipeline)] += cost.operations;
-
-  const auto steps = std::span(segment.steps).subspan(first_step);
-  PathLength done;
-  for (const u32 operations : segment.operations) done.cycles += operations;
-  for (const Step& step : steps) {
-    for (const Slot input : std::span(step.operands).subspan(step.outputs, step.inputs)) {
-      if (input.bank == Bank::registers && readiness_[input.offset].segment == segment_number) {
-        done.raise_to(readiness_[input.offset].at);
-      }
-    }
-  }
-  done += cost.latency;
-  for (const Step& step : steps) {
-    for (const Slot output : std::span(step.operands).first(step.outputs)) {
-      if (output.bank == Bank::registers) readiness_[output.offset] = {segment_number, done};
-    }
-  }
-  segment.length.raise_to(done);
 }
 
 Value FunctionBuilder::new_temporary(Width width) {
   widths_.push_back(width);
-  readiness_.emplace_back();
   return {{Bank::registers, static_cast<u32>(widths_.size() - 1)}, width, true};
 }
 

@@ -5,7 +5,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "gpu_bridge/cpu/decode/cost.h"
 #include "gpu_bridge/cpu/decode/kernel_builder.h"
 #include "gpu_bridge/cpu/decode/names.h"
 
@@ -40,14 +39,8 @@ class FunctionBuilder {
 
  private:
   void lay_out_frame();
-  void decode(const ptx::Instruction& instruction);
-  void account(const ptx::Instruction& instruction, u32 segment_number, std::size_t first_step, const Cost& cost);
+  void decode(const ptx::Instruction& instruction, u32 index);
   u32 new_segment();
-
-  struct Readiness {
-    u32 segment = Segment::none;
-    PathLength at;
-  };
 
   KernelBuilder& kernel_;
   std::size_t unit_;
@@ -58,9 +51,7 @@ class FunctionBuilder {
   u32 segment_ = 0;
   std::unordered_map<u32, u32> segment_of_instruction_;
 
-  // By virtual register.
-  std::vector<Width> widths_;
-  std::vector<Readiness> readiness_;
+  std::vector<Width> widths_;  ///< by virtual register
   std::map<std::pair<const ptx::Variable*, u32>, Value> registers_;
   std::optional<Value> carry_flag_;
 };

@@ -1,5 +1,6 @@
 #include "gpu_bridge/cpu/decode/kernel_builder.h"
 
+#include "gpu_bridge/cpu/counting/tally.h"
 #include "gpu_bridge/cpu/decode/function_builder.h"
 
 namespace gpuvp::bridge::cpu {
@@ -25,22 +26,37 @@ Kernel KernelBuilder::build() {
     Function& function = kernel_.functions.emplace_back(FunctionBuilder(*this, *symbol).build());
     for (Segment& segment : function.segments) segment.number = kernel_.segment_count++;
   }
-  kernel_.site_count = std::min<u32>(sites_, UINT8_MAX + 1);
+  kernel_.costs = cost_kernel(kernel_);
   return std::move(kernel_);
 }
 
 Value KernelBuilder::constant(u64 bits, Width width) {
   if (width == Width::predicate) bits = bits != 0 ? all_lanes : 0;
   if (width != Width::double_word) bits = static_cast<u32>(bits);
-  const auto [place, is_new] = constant_offsets_.try_emplace({bits, width}, kernel_.constants.size() * sizeof(Row));
+  const auto [place, is_new] = constants_.try_emplace({bits, width});
   if (is_new) {
+    place->second = new_uniform(width);
+    constant_at_offset_[place->second.offset] = bits;
     const bool is_wide = width == Width::double_word;
-    Row row;
-    for (unsigned word = 0; word < warp_size; ++word)
-      row[word] = static_cast<u32>(is_wide && word % 2 == 1 ? bits >> 32 : bits);
-    kernel_.constants.insert(kernel_.constants.end(), is_wide ? 2 : 1, row);
+    for (Row& row : std::span(kernel_.uniform_bank).last(is_wide ? 2 : 1)) {
+      for (unsigned word = 0; word < warp_size; ++word) {
+        row[word] = static_cast<u32>(is_wide && word % 2 == 1 ? bits >> 32 : bits);
+      }
+    }
   }
-  return {{Bank::constants, place->second}, width};
+  return {place->second, width};
+}
+
+std::optional<u64> KernelBuilder::constant_bits(Slot slot) const {
+  const auto found = constant_at_offset_.find(slot.offset);
+  if (slot.bank != Bank::uniform || found == constant_at_offset_.end()) return std::nullopt;
+  return found->second;
+}
+
+Slot KernelBuilder::new_uniform(Width width) {
+  const std::size_t row = kernel_.uniform_bank.size();
+  kernel_.uniform_bank.resize(row + (width == Width::double_word ? 2 : 1));
+  return {Bank::uniform, static_cast<u32>(row * sizeof(Row))};
 }
 
 }  // namespace gpuvp::bridge::cpu

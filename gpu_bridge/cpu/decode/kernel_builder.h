@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "gpu_bridge/cpu/code.h"
@@ -25,8 +26,12 @@ class KernelBuilder {
     return use_avx2_ && handler.avx2 != nullptr ? handler.avx2 : handler.portable;
   }
   Value constant(u64 bits, Width width);
-  /// In a long kernel, instructions that are far apart share a site.
-  u8 next_site() { return static_cast<u8>(sites_++); }
+  /// Nothing unless `slot` is a constant's.
+  std::optional<u64> constant_bits(Slot slot) const;
+  /// A place in the uniform bank, for a prelude to write.
+  Slot new_uniform(Width width);
+  Preludes& preludes() { return kernel_.preludes; }
+  u32 next_site() { return kernel_.site_count++; }
 
  private:
   const ptx::Program& program_;
@@ -34,8 +39,8 @@ class KernelBuilder {
   std::vector<const ptx::Symbol*> functions_;
   ptx::Layout shared_layout_;
   Kernel kernel_;
-  std::map<std::pair<u64, Width>, u32> constant_offsets_;
-  u32 sites_ = 0;
+  std::map<std::pair<u64, Width>, Slot> constants_;
+  std::map<u32, u64> constant_at_offset_;
 };
 
 }  // namespace gpuvp::bridge::cpu

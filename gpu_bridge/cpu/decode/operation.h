@@ -34,6 +34,7 @@ struct Operation {
   Width result = Width::word;
   u8 input_count = 0;
   std::array<Width, 4> inputs{};
+  Variation variation = Variation::none;
 };
 
 /// Thrown for an instruction that cannot be decoded, with the reason. It becomes a fault only if it is executed.

@@ -1,72 +1,17 @@
 #include <algorithm>
 
-#include "gpu_bridge/cpu/decode/passes.h"
+#include "gpu_bridge/cpu/decode/lifetimes.h"
 
 namespace gpuvp::bridge::cpu {
 namespace {
 
 constexpr u32 unplaced = ~u32{0};
 
-struct Register {
-  u32 first_segment = Segment::none;
-  bool starts_written = false;  ///< its first use writes it for all lanes that run there
-  bool spans_segments = false;
-  u32 uses_left = 0;
-  u32 offset = unplaced;
-
-  bool is_short_lived() const { return starts_written && !spans_segments; }
-  /// All lanes start in the first segment, so what that writes first is never read unwritten.
-  bool needs_zeroing() const { return uses_left > 0 && !is_short_lived() && !(starts_written && first_segment == 0); }
-};
-
-/// Calls `visit(register, is_written_whole)` in the order of execution, and `end_step()` after each step.
-template <class Visit, class EndStep>
-void for_each_use(Segment& segment, Visit visit, EndStep end_step) {
-  for (Step& step : segment.steps) {
-    if (step.guard.is_present) visit(step.guard.offset, false);
-    for (Slot& input : std::span(step.operands).subspan(step.outputs, step.inputs)) {
-      if (input.bank == Bank::registers) visit(input.offset, false);
-    }
-    for (Slot& output : std::span(step.operands).first(step.outputs)) {
-      if (output.bank == Bank::registers) visit(output.offset, !step.guard.is_present);
-    }
-    end_step();
-  }
-  if (segment.branch.is_present) visit(segment.branch.offset, false);
-  end_step();
-}
-
-std::vector<Register> survey(Function& function, std::size_t count) {
-  std::vector<Register> registers(count);
-  for (u32 number = 0; number < function.segments.size(); ++number) {
-    const auto note = [&](u32 used, bool is_written_whole) {
-      Register& usage = registers[used];
-      if (usage.uses_left++ == 0) {
-        usage.first_segment = number;
-        usage.starts_written = is_written_whole;
-      }
-      usage.spans_segments = usage.spans_segments || usage.first_segment != number;
-    };
-    for_each_use(function.segments[number], note, [] {});
-  }
-  return registers;
-}
-
-/// Lanes that are not running a segment have no value in a register that lives within it.
-void mark_spare_lanes(Function& function, const std::vector<Register>& registers) {
-  for (Segment& segment : function.segments) {
-    for (Step& step : segment.steps) {
-      const Slot output = step.operands[0];
-      if (step.outputs == 1 && !step.guard.is_present && output.bank == Bank::registers &&
-          registers[output.offset].is_short_lived()) {
-        step.spare_lanes = all_lanes;
-      }
-    }
-  }
-}
-
-class FramePlaces {
+/// Some of a frame's rows, for registers of one sort.
+class Pool {
  public:
+  explicit Pool(u32& rows) : rows_(rows) {}
+
   u32 take(Width width) {
     std::vector<u32>& free = free_[static_cast<u8>(width)];
     if (free.empty()) {
@@ -80,43 +25,94 @@ class FramePlaces {
     return offset;
   }
   void give_back(Width width, u32 offset) { free_[static_cast<u8>(width)].push_back(offset); }
-  u32 rows() const { return rows_; }
 
  private:
-  u32 rows_ = 0;
+  u32& rows_;
   std::array<std::vector<u32>, 3> free_;
+};
+
+/// Lanes that wait elsewhere have values in registers that cross segments, so steps write only the running lanes of
+/// those. The other registers keep apart from them, and may be written whole.
+class Allocator {
+ public:
+  explicit Allocator(const Draft& draft)
+      : draft_(draft), lifetimes_(find_lifetimes(draft)), offsets_(draft.widths.size(), unplaced) {}
+
+  void run() {
+    std::span<Step> prelude;
+    if (draft_.preludes != nullptr) prelude = draft_.preludes->thread;
+    for (const Step& step : prelude) lifetimes_[step.operands[0].offset] = {.crosses_segments = true};
+
+    for (u32 index = 0; index < lifetimes_.size(); ++index) {
+      if (lifetimes_[index].is_live_at_entry) offsets_[index] = crossing_.take(draft_.widths[index]);
+    }
+    draft_.function.zeroed_rows = draft_.function.register_rows;
+    for (Step& step : prelude) {
+      offsets_[step.operands[0].offset] = kept_.take(draft_.widths[step.operands[0].offset]);
+      place(step);
+    }
+    share_crossing_places();
+    for (Segment& segment : draft_.function.segments) {
+      for (Step& step : segment.steps) place(step);
+      if (Slot* predicate = branch_register(segment)) place(*predicate, 1);
+      release_finished();
+    }
+  }
+
+ private:
+  void share_crossing_places() {
+    const std::size_t segments = draft_.function.segments.size();
+    std::vector<std::vector<u32>> starting(segments), ending(segments);
+    for (u32 index = 0; index < lifetimes_.size(); ++index) {
+      const Lifetime& lifetime = lifetimes_[index];
+      if (!lifetime.crosses_segments || lifetime.first_segment == Segment::none) continue;
+      if (offsets_[index] == unplaced) starting[lifetime.first_segment].push_back(index);
+      ending[lifetime.last_segment].push_back(index);
+    }
+    for (std::size_t segment = 0; segment < segments; ++segment) {
+      for (const u32 index : starting[segment]) offsets_[index] = crossing_.take(draft_.widths[index]);
+      for (const u32 index : ending[segment]) crossing_.give_back(draft_.widths[index], offsets_[index]);
+    }
+  }
+
+  void place(Step& step) {
+    const bool is_guarded = step.guard.is_present;
+    if (step.outputs == 1 && !is_guarded && step.operands[0].bank == Bank::registers &&
+        !lifetimes_[step.operands[0].offset].crosses_segments) {
+      step.spare_lanes = all_lanes;
+    }
+    for_each_read(step, [&](Slot& slot) { place(slot, 1); });
+    for_each_write(step, [&](Slot& slot) { place(slot, is_guarded ? 2 : 1); });
+    release_finished();
+  }
+
+  /// `uses` is how often the register's Lifetime counted this one.
+  void place(Slot& slot, u32 uses) {
+    const u32 index = slot.offset;
+    if (const Lifetime& lifetime = lifetimes_[index]; !lifetime.crosses_segments) {
+      if (offsets_[index] == unplaced) offsets_[index] = passing_.take(draft_.widths[index]);
+      if ((uses_so_far_[index] += uses) == lifetime.reads + lifetime.writes) finished_.push_back(index);
+    }
+    slot.offset = offsets_[index];
+  }
+
+  void release_finished() {
+    for (const u32 index : finished_) passing_.give_back(draft_.widths[index], offsets_[index]);
+    finished_.clear();
+  }
+
+  const Draft& draft_;
+  std::vector<Lifetime> lifetimes_;
+  std::vector<u32> offsets_;
+  std::vector<u32> uses_so_far_ = std::vector<u32>(offsets_.size());
+  std::vector<u32> finished_;
+  Pool kept_{draft_.function.register_rows};  ///< what the thread prelude writes
+  Pool crossing_{draft_.function.register_rows};
+  Pool passing_{draft_.function.register_rows};
 };
 
 }  // namespace
 
-void allocate_registers(Function& function, std::span<const Width> widths) {
-  std::vector<Register> registers = survey(function, widths.size());
-  mark_spare_lanes(function, registers);
-  FramePlaces places;
-  const auto place_all = [&](auto is_wanted) {
-    for (std::size_t number = 0; number < registers.size(); ++number) {
-      Register& usage = registers[number];
-      if (usage.uses_left > 0 && usage.offset == unplaced && is_wanted(usage))
-        usage.offset = places.take(widths[number]);
-    }
-  };
-  place_all([](const Register& usage) { return usage.needs_zeroing(); });
-  function.zeroed_rows = places.rows();
-  place_all([](const Register& usage) { return !usage.is_short_lived(); });
-
-  std::vector<u32> dead;
-  const auto assign = [&](u32& used, bool /*is_written_whole*/) {
-    Register& usage = registers[used];
-    if (usage.offset == unplaced) usage.offset = places.take(widths[used]);
-    if (--usage.uses_left == 0 && usage.is_short_lived()) dead.push_back(used);
-    used = usage.offset;
-  };
-  const auto release_dead = [&] {
-    for (const u32 number : dead) places.give_back(widths[number], registers[number].offset);
-    dead.clear();
-  };
-  for (Segment& segment : function.segments) for_each_use(segment, assign, release_dead);
-  function.register_rows = places.rows();
-}
+void allocate_registers(const Draft& draft) { Allocator(draft).run(); }
 
 }  // namespace gpuvp::bridge::cpu

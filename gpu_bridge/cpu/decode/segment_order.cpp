@@ -5,18 +5,10 @@
 namespace gpuvp::bridge::cpu {
 namespace {
 
-/// Calls `visit` with each successor's number, which it may change.
-template <class Visit>
-void for_each_successor(Segment& segment, Visit visit) {
-  if (segment.taken != Segment::none) visit(segment.taken);
-  if (segment.next != Segment::none) visit(segment.next);
-  for (u32& target : segment.indexed_targets) visit(target);
-}
-
 /// A branch to a label leaves an empty segment behind it, which only leads to the next label.
 void skip_empty_segments(std::vector<Segment>& segments) {
   for (Segment& segment : segments) {
-    for_each_successor(segment, [&](u32& target) {
+    segment.for_each_successor([&](u32& target) {
       while (segments[target].instructions == 0 && segments[target].steps.empty() &&
              segments[target].next != Segment::none) {
         target = segments[target].next;
@@ -42,7 +34,7 @@ std::vector<u32> reverse_postorder(std::vector<Segment>& segments) {
       stack.push_back({visit.segment, true});
       // Taken branches are followed first, which puts them last, as in the text.
       const std::size_t first = stack.size();
-      for_each_successor(segments[visit.segment], [&](u32 target) { stack.push_back({target, false}); });
+      segments[visit.segment].for_each_successor([&](u32 target) { stack.push_back({target, false}); });
       std::reverse(stack.begin() + static_cast<std::ptrdiff_t>(first), stack.end());
     }
   }
@@ -57,7 +49,7 @@ void rearrange(std::vector<Segment>& segments, const std::vector<u32>& order) {
     position[number] = static_cast<u32>(arranged.size());
     arranged.push_back(std::move(segments[number]));
   }
-  for (Segment& segment : arranged) for_each_successor(segment, [&](u32& target) { target = position[target]; });
+  for (Segment& segment : arranged) segment.for_each_successor([&](u32& target) { target = position[target]; });
   segments = std::move(arranged);
 }
 
@@ -83,7 +75,7 @@ void order_segments(std::vector<Segment>& segments) {
   const auto count = static_cast<u32>(segments.size());
   std::vector<std::vector<u32>> predecessors(count), latches(count);
   for (u32 number = 0; number < count; ++number) {
-    for_each_successor(segments[number], [&](u32 target) {
+    segments[number].for_each_successor([&](u32 target) {
       predecessors[target].push_back(number);
       if (target <= number) latches[target].push_back(number);
     });
@@ -101,7 +93,7 @@ void order_segments(std::vector<Segment>& segments) {
     segments.push_back({.next = head});
     keys.push_back(keys[head]);
     for (const u32 latch : latches[head]) {
-      for_each_successor(segments[latch], [&](u32& target) { target = target == head ? way_back : target; });
+      segments[latch].for_each_successor([&](u32& target) { target = target == head ? way_back : target; });
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "gpu_bridge/cpu/block.h"
 #include "gpu_bridge/cpu/instructions/floating_support.h"
 #include "gpu_bridge/cpu/instructions/table.h"
 #include "gpu_bridge/cpu/memory/access.h"
@@ -9,8 +10,9 @@
 namespace gpuvp::bridge::cpu {
 namespace {
 
+/// Changes the value at `place`, and returns the old one.
 template <class T, auto combine>
-u64 update_with(std::byte* place, u64 operand, u64 replacement) {
+WordFor<T> update_with(std::byte* place, u64 operand, u64 replacement) {
   T old;
   std::memcpy(&old, place, sizeof old);
   const auto value = [](u64 bits) { return from_word<T>(static_cast<WordFor<T>>(bits)); };
@@ -56,45 +58,33 @@ u32 pair_sum(u32 a, u32 b) {
   return pack_halves(half_sum<format>(a, b), half_sum<format>(a >> 16, b >> 16));
 }
 
-/// The step's inputs are the address, the operand, and for cas the replacement. It has an output if the old value is
-/// used.
-void run_atomic(Warp& warp, const Step& step, Update update, bool can_combine) {
-  const auto input = [&](unsigned index, unsigned lane) -> u64 {
-    if (index >= step.inputs) return 0;
-    const Slot slot = step.operands[step.outputs + index];
-    return step.size == 8 ? warp.lanes<u64>(slot)[lane] : warp.lanes<u32>(slot)[lane];
-  };
-  Batch& batch = warp.block().batch();
+template <class T, auto combine>
+void apply_updates(std::span<const Update> updates) {
+  for (const Update& update : updates) update_with<T, combine>(update.place, update.operand, 0);
+}
+
+/// The step's values are the operand, and for cas the replacement. It has an output if the old value is used.
+template <class T, auto combine>
+void atomic(Warp& warp, const Step& step) {
+  using Word = WordFor<T>;
+  const Word *operands = warp.lanes<Word>(step.values().front()), *replacements = warp.lanes<Word>(step.values().back());
+  Lanes<Word> unused;
+  Word* olds = step.outputs > 0 ? warp.lanes<Word>(step.operands[0]) : unused.data();
   for_each_stretch(warp, step, Intent::update, [&](const Accesses& accesses) {
-    const Mapping* mapping = accesses.site.stretch.mapping;
-    const bool is_global = mapping != nullptr, can_wait = is_global && step.outputs == 0 && step.inputs == 2;
-    if (is_global) warp.block().traffic().count_atomics(accesses.site, accesses.offset, can_combine);
-    if (is_global && !can_wait) batch.take_turn();
-    for (const unsigned lane : LanesOf{accesses.lanes()}) {
-      std::byte* place = accesses.place(lane);
-      if (can_wait) {
-        batch.reduce(*mapping, update, place, input(1, lane));
-        continue;
+    if (const Mapping* mapping = accesses.site->mapping; mapping != nullptr && !step.is_ordered) {
+      Update* update = warp.block().put_off(*mapping, apply_updates<T, combine>, std::popcount(accesses.lanes));
+      if (update != nullptr) {
+        return accesses.for_each([&](unsigned lane, std::byte* place) { *update++ = {place, operands[lane]}; });
       }
-      const u64 old = update(place, input(1, lane), input(2, lane));
-      if (step.outputs == 0) continue;
-      if (step.size == 8) {
-        warp.lanes<u64>(step.operands[0])[lane] = old;
-      } else {
-        warp.lanes<u32>(step.operands[0])[lane] = static_cast<u32>(old);
-      }
+    }
+    for (const unsigned lane : LanesOf{accesses.lanes}) {
+      olds[lane] = update_with<T, combine>(accesses.place(lane), operands[lane], replacements[lane]);
     }
   });
 }
 
-/// `can_combine`: the compiler adds up a warp's integers itself, if they all go to one address.
-template <class T, auto combine, bool can_combine = false>
-void atomic(Warp& warp, const Step& step) {
-  run_atomic(warp, step, update_with<T, combine>, can_combine);
-}
-
 Execute choose_addition(ptx::Type type, ptx::Space space) {
-  if (type.is_integer()) return by_width(type, []<class T>(T) -> Execute { return atomic<T, sum<T>, true>; });
+  if (type.is_integer()) return by_width(type, []<class T>(T) -> Execute { return atomic<T, sum<T>>; });
   if (!is_half(type) && space == ptx::Space::shared)
     return by_float(type, []<class T>(T) -> Execute { return atomic<T, sum_in_shared<T>>; });
   if (type == types::f64) return atomic<double, double_sum>;
@@ -138,13 +128,10 @@ void decode_atomic(Decoder& decoder) {
   if (name == "cas") inputs.push_back(decoder.input(address_at + 2, type));
   if (address_at == 1 && !decoder.is_unused(decoder.operand(0))) outputs.push_back(decoder.temporary(width_of(type)));
   decoder.emit_access({choose_update(name, type, space)}, decoder.address(address_at, space), type.size, outputs,
-                      inputs);
-  if (outputs.empty()) return decoder.set_cost(costs::store);
-
+                      inputs).is_ordered = !outputs.empty() || name == "cas";
+  if (outputs.empty()) return;
   decoder.set_result(outputs[0], type);
-  Cost cost = space == ptx::Space::shared ? costs::on_chip_load : costs::global_load;
-  cost.polls = true;
-  decoder.set_cost(cost);
+  decoder.note_poll();
 }
 
 constexpr InstructionKind rows[] = {{"atom", decode_atomic}, {"red", decode_atomic}};

@@ -8,21 +8,7 @@
 namespace gpuvp::bridge::cpu {
 namespace {
 
-template <class T>
-inline constexpr u32 bit_count = 8 * sizeof(T);
-
 u64 low_ones(u32 count) { return count >= 64 ? ~u64{0} : (u64{1} << count) - 1; }
-
-/// All ones for a distance at which some bits of a T are left. PTX does not wrap a distance as x86 does.
-template <class T>
-T survivors(T distance) {
-  return distance < bit_count<T> ? ~T{0} : 0;
-}
-
-template <class T>
-T shifted_left(T value, T distance) {
-  return value << distance % bit_count<T> & survivors(distance);
-}
 
 template <class T>
 T shifted_right(T value, std::make_unsigned_t<T> distance) {
@@ -184,17 +170,14 @@ void decode_lop3(Decoder& decoder) {
 
 void decode_popc(Decoder& decoder) {
   decode_unary(decoder, []<class T>(T) { return vectorized<ones_in<T>>; });
-  decoder.set_cost(costs::special);
 }
 
 void decode_clz(Decoder& decoder) {
   decode_unary(decoder, []<class T>(T) { return per_lane<leading_zeros<T>>; });
-  decoder.set_cost(costs::special);
 }
 
 void decode_brev(Decoder& decoder) {
   decode_unary(decoder, []<class T>(T) { return per_lane<reversed<T>>; });
-  decoder.set_cost(costs::special);
 }
 
 void decode_bfind(Decoder& decoder) {
@@ -202,7 +185,6 @@ void decode_bfind(Decoder& decoder) {
   const Value as_shift = decoder.constant(decoder.take("shiftamt") ? 1 : 0, Width::predicate);
   const Operation operation = by_integer(type, []<class T>(T) { return per_lane<highest_bit<T>>; });
   decoder.set_result(decoder.apply(operation, {decoder.input(1, type), as_shift}), types::b32);
-  decoder.set_cost(costs::special);
 }
 
 void decode_bfe(Decoder& decoder) {
@@ -228,7 +210,6 @@ void decode_bmsk(Decoder& decoder) {
 void decode_fns(Decoder& decoder) {
   decoder.set_result(decoder.apply(per_lane<nth_set_bit>, {word(decoder, 1), word(decoder, 2), word(decoder, 3)}),
                      decoder.take_type());
-  decoder.set_cost(costs::of(types::b32, 30));
 }
 
 void decode_prmt(Decoder& decoder) {

@@ -6,6 +6,7 @@
 #include <cstddef>
 
 #include "gpu_bridge/cpu/block.h"
+#include "gpu_bridge/cpu/decode/function_builder.h"
 #include "gpu_bridge/cpu/instructions/lanewise.h"
 #include "gpu_bridge/cpu/instructions/table.h"
 
@@ -41,16 +42,20 @@ enum class Shuffle : u8 { up, down, butterfly, index };
 /// A lane that takes no part gives 0.
 template <Shuffle mode>
 void shuffle(Exchange& exchange, LaneMask lanes) {
-  answer_each(exchange, lanes, [&](unsigned lane, LaneMask /*members*/) {
+  Lanes<u32> offered, sources, in_range;
+  for (u32 lane = 0; lane < warp_size; ++lane) {
     const u32 amount = exchange.source_lane[lane] % warp_size, limits = exchange.lane_limits[lane];
     const u32 group_bits = (limits >> 8) % warp_size, group_start = lane & group_bits;
     const auto bound = static_cast<s32>(group_start | (limits % warp_size & ~group_bits));
-    const std::array sources = {lane - amount, lane + amount, lane ^ amount, group_start | (amount & ~group_bits)};
-    const auto wanted = static_cast<s32>(sources[static_cast<u8>(mode)]);
-    const bool is_in_range = mode == Shuffle::up ? wanted >= bound : wanted <= bound;
-    const unsigned source = is_in_range ? wanted : lane;
-    return std::pair(has_lane(lanes, source) ? exchange.value[source] : 0, is_in_range);
-  });
+    const std::array choices = {lane - amount, lane + amount, lane ^ amount, group_start | (amount & ~group_bits)};
+    const auto wanted = static_cast<s32>(choices[static_cast<u8>(mode)]);
+    in_range[lane] = -static_cast<u32>(mode == Shuffle::up ? wanted >= bound : wanted <= bound);
+    sources[lane] = blend<u32>(in_range[lane], wanted, lane);
+    offered[lane] = exchange.value[lane] & lane_filter<u32>(lanes, lane);
+  }
+  set_lanes(exchange.result.data(), lanes, [&](unsigned lane) { return offered[sources[lane]]; });
+  const LaneMask found = lanes_where([&](unsigned lane) { return in_range[lane] != 0; });
+  exchange.result_predicate = blend(lanes, found, exchange.result_predicate);
 }
 
 enum class Vote : u8 { all, any, uniform };
@@ -58,10 +63,12 @@ enum class Vote : u8 { all, any, uniform };
 /// The word is the ballot.
 template <Vote mode>
 void vote(Exchange& exchange, LaneMask lanes) {
-  answer_each(exchange, lanes, [&](unsigned /*lane*/, LaneMask members) {
-    const LaneMask ayes = exchange.predicate & members;
-    return std::pair(ayes, mode == Vote::any ? ayes != 0 : ayes == members || (mode == Vote::uniform && ayes == 0));
-  });
+  const LaneMask ayes = exchange.predicate & lanes, noes = ~exchange.predicate & lanes;
+  const LaneMask with_ayes = lanes_where([&](unsigned lane) { return (exchange.members[lane] & ayes) != 0; });
+  const LaneMask with_noes = lanes_where([&](unsigned lane) { return (exchange.members[lane] & noes) != 0; });
+  const std::array verdicts = {~with_noes, with_ayes, ~(with_ayes & with_noes)};
+  set_lanes(exchange.result.data(), lanes, [&](unsigned lane) { return exchange.members[lane] & ayes; });
+  exchange.result_predicate = blend(lanes, verdicts[static_cast<u8>(mode)], exchange.result_predicate);
 }
 
 template <bool needs_all>
@@ -75,32 +82,41 @@ void match(Exchange& exchange, LaneMask lanes) {
 
 template <class T, T (*combine)(T, T)>
 void reduce(Exchange& exchange, LaneMask lanes) {
-  answer_each(exchange, lanes, [&](unsigned lane, LaneMask members) {
-    auto total = static_cast<T>(exchange.value[lane]);
-    for (const unsigned other : LanesOf{members & ~lane_bit(lane)})
-      total = combine(total, static_cast<T>(exchange.value[other]));
-    return std::pair(static_cast<u32>(total), false);
-  });
+  for (LaneMask rest = lanes; rest != 0;) {
+    const unsigned leader = first_lane(rest);
+    const LaneMask others = exchange.members[leader] & rest & ~lane_bit(leader);
+    auto total = static_cast<T>(exchange.value[leader]);
+    for (const unsigned other : LanesOf{others}) total = combine(total, static_cast<T>(exchange.value[other]));
+    set_lanes(exchange.result.data(), others | lane_bit(leader), [&](unsigned) { return static_cast<u32>(total); });
+    rest &= ~(others | lane_bit(leader));
+  }
 }
 
 void only_wait(Exchange& /*exchange*/, LaneMask /*lanes*/) {}
 
 template <Collective collective>
-void meet(Warp& warp, const Step& step) {
-  warp.meet(step, collective);
+void meet_and_apply(Warp& warp, const Step& /*step*/) {
+  Exchange& exchange = warp.exchange();
+  const LaneMask lanes = warp.active(), absent = warp.live_lanes() & ~lanes;
+  const auto needs_absent = [&](unsigned lane) { return (exchange.members[lane] & absent) != 0; };
+  if (absent != 0 && (lanes_where(needs_absent) & lanes) != 0) return warp.wait_for_members(collective);
+  collective(exchange, lanes);
+  warp.note_meeting(lanes);
 }
+
+template <Collective collective>
+constexpr Handler meet = fast_handler<meet_and_apply<collective>>;
 
 void leave(Decoder& decoder, Value place, std::size_t index) {
   decoder.move(place, decoder.input(index, place.width == Width::predicate ? types::pred : types::b32));
 }
 
 /// The mask of members is the last operand.
-void emit_meeting(Decoder& decoder, Execute meeting) {
+void emit_meeting(Decoder& decoder, Handler meeting) {
   if (!decoder.take("sync")) throw Unsupported("only its .sync form is supported");
   leave(decoder, exchanged::members, decoder.operand_count() - 1);
-  decoder.emit({meeting});
+  decoder.emit(meeting);
   decoder.end_segment();
-  decoder.set_cost(costs::exchange);
 }
 
 /// For a destination such as `d` or `d|p`.
@@ -111,9 +127,9 @@ void pick_up_results(Decoder& decoder) {
 }
 
 /// The step for whichever of the modifiers is there.
-Execute take_mode(Decoder& decoder, std::initializer_list<std::pair<std::string_view, Execute>> modes) {
-  for (const auto& [name, execute] : modes) {
-    if (decoder.take(name)) return execute;
+Handler take_mode(Decoder& decoder, std::initializer_list<std::pair<std::string_view, Handler>> modes) {
+  for (const auto& [name, handler] : modes) {
+    if (decoder.take(name)) return handler;
   }
   throw Unsupported("its mode is not supported");
 }
@@ -165,7 +181,7 @@ void write_active_mask(Warp& warp, const Step& step) {
 }
 
 void decode_activemask(Decoder& decoder) {
-  decoder.set_result(decoder.apply({{write_active_mask}}, {}), decoder.take_type());
+  decoder.set_result(decoder.apply_in_place({fast_handler<write_active_mask>}, {}), decoder.take_type());
 }
 
 template <bool waits, bool counts_predicates>
@@ -176,16 +192,16 @@ void arrive_at_barrier(Warp& warp, const Step& step) {
     warp.fail(step, lane, KernelFault::Kind::other,
               fmt::format("used barrier {}, but a block has only {}", barrier, barrier_count));
   }
-  warp.wait_at_barrier(step, {barrier, threads, waits, counts_predicates});
+  warp.wait_at_barrier({barrier, threads, waits, counts_predicates});
 }
 
 /// The barrier's number is operand `first`, and a count of threads may follow before operand `end`.
-void emit_barrier(Decoder& decoder, Execute arrival, std::size_t first, std::size_t end) {
+void emit_barrier(Decoder& decoder, Handler arrival, std::size_t first, std::size_t end) {
   const std::array inputs = {decoder.input(first, types::b32),
                              first + 1 < end ? decoder.input(first + 1, types::b32) : decoder.constant(0, Width::word)};
-  decoder.emit({arrival}, {}, inputs);
+  decoder.emit(arrival, {}, inputs);
+  decoder.function().segment().ends_in_barrier = true;
   decoder.end_segment();
-  decoder.set_cost(costs::exchange);
 }
 
 /// The barrier counts true predicates. "All are true" is "none of their opposites is".
@@ -194,7 +210,7 @@ void decode_barrier_reduction(Decoder& decoder) {
   const std::string_view mode = decoder.take_any({"popc", "and", "or"});
   const Value predicate = decoder.input(decoder.operand_count() - 1, types::pred);
   decoder.move(exchanged::predicate, mode == "and" ? decoder.apply(logic::invert, {predicate}) : predicate);
-  emit_barrier(decoder, arrive_at_barrier<true, true>, 1, decoder.operand_count() - 1);
+  emit_barrier(decoder, {arrive_at_barrier<true, true>}, 1, decoder.operand_count() - 1);
   if (mode == "popc") return decoder.set_result(exchanged::result, type);
   const Value none = decoder.apply(vectorized<is_equal<u32>>, {exchanged::result, decoder.constant(0, Width::word)});
   decoder.set_result(mode == "and" ? none : decoder.apply(logic::invert, {none}), type);
@@ -205,8 +221,8 @@ void decode_barrier(Decoder& decoder) {
   decoder.take("cta");
   decoder.take("aligned");
   if (decoder.take("red")) return decode_barrier_reduction(decoder);
-  const Execute arrival =
-      take_mode(decoder, {{"sync", arrive_at_barrier<true, false>}, {"arrive", arrive_at_barrier<false, false>}});
+  const Handler arrival =
+      take_mode(decoder, {{"sync", {arrive_at_barrier<true, false>}}, {"arrive", {arrive_at_barrier<false, false>}}});
   emit_barrier(decoder, arrival, 0, decoder.operand_count());
 }
 

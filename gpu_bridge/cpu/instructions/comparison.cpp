@@ -39,7 +39,7 @@ template <class Word>
 void select_lanes(Warp& warp, const Step& step) {
   const Word *chosen = warp.lanes<Word>(step.operands[1]), *other = warp.lanes<Word>(step.operands[2]);
   const LaneMask choice = warp.predicate(step.operands[3]);
-  set_lanes(warp.lanes<Word>(step.operands[0]), warp.active() | step.spare_lanes,
+  set_lanes(warp.lanes<Word>(step.operands[0]), warp.writable(step),
             [&](unsigned lane) { return blend(lane_filter<Word>(choice, lane), chosen[lane], other[lane]); });
 }
 

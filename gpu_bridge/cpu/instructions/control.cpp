@@ -18,7 +18,6 @@ const ptx::Label& find_label(const Decoder& decoder, std::string_view name) {
 /// After a step that takes all active lanes away, only those that its guard kept out go on.
 void end_with_transfer(Decoder& decoder) {
   decoder.end_segment(decoder.guard().is_present);
-  decoder.set_cost(costs::control);
 }
 
 void decode_bra(Decoder& decoder) {
@@ -93,7 +92,6 @@ std::vector<Parameter> take_parameters(const Decoder& decoder, std::size_t& inde
 
 void decode_call(Decoder& decoder) {
   decoder.take("uni");
-  decoder.set_cost(costs::control);
   std::size_t index = 0;
   Signature call = {.results = take_parameters(decoder, index)};
   const ptx::Operand& callee = decoder.operand(index++);
@@ -114,7 +112,7 @@ void decode_call(Decoder& decoder) {
 
 void decode_ret(Decoder& decoder) {
   decoder.take("uni");
-  decoder.emit({[](Warp& warp, const Step&) { warp.return_from_call(); }});
+  decoder.emit({[](Warp& warp, const Step& step) { warp.return_from_call(step); }});
   end_with_transfer(decoder);
 }
 
@@ -142,7 +140,7 @@ void decode_nanosleep(Decoder& decoder) {
   decoder.take_type();
   const Value nanoseconds = decoder.input(0, types::b32);
   decoder.emit({sleep}, {}, {&nanoseconds, 1});
-  decoder.set_cost({.pipeline = Pipeline::other, .operations = 1, .polls = true});
+  decoder.note_poll();
 }
 
 constexpr InstructionKind rows[] = {

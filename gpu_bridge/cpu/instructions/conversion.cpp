@@ -37,7 +37,6 @@ void decode_mov(Decoder& decoder) {
   for (const std::size_t count : {results.size(), sources.size()}) {
     if (count > type.size || !std::has_single_bit(count)) throw Unsupported("so many parts are not supported");
   }
-  decoder.set_cost(costs::nothing);
   std::vector<Value> parts;
   unpack(decoder, sources.size() == 1 ? decoder.input(sources[0], type) : pack(decoder, sources, type.size), type.size,
          results.size(), parts);
@@ -68,7 +67,6 @@ Value integer_to_integer(Decoder& decoder, ptx::Type to, ptx::Type from) {
                                              {wide, decoder.constant(range.lowest, Width::double_word), highest})
                              : decoder.apply(vectorized<minimum<u64>>, {wide, highest});
   }
-  decoder.set_cost(from.size >= 4 && to.size >= 4 && !from.is_signed() ? costs::nothing : costs::of(types::b32));
   return decoder.extend(decoder.resize(value, width_of(to), from.is_signed()), to);
 }
 
@@ -184,7 +182,6 @@ Value float_to_float(Decoder& decoder, ptx::Type to, ptx::Type from) {
 void decode_cvt(Decoder& decoder) {
   const ptx::Type to = decoder.take_type(), from = decoder.take_type();
   if (from.is_pair || (to.is_pair && from != types::f32)) throw Unsupported("its type is not supported");
-  decoder.set_cost(costs::special);
   const auto from_float = to.is_floating() ? float_to_float : float_to_integer;
   const auto from_integer = to.is_floating() ? integer_to_float : integer_to_integer;
   decoder.set_result((from.is_floating() ? from_float : from_integer)(decoder, to, from), to);

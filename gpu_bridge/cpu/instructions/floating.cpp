@@ -134,54 +134,46 @@ void decode_fma(Decoder& decoder) {
   decode_by_precision(decoder, []<class T>(T) { return vectorized<fused<T>>; });
 }
 
-/// A correctly rounded quotient or root is refined from an approximation in several operations.
-void set_iteration_cost(Decoder& decoder) {
-  const bool is_approximate = !decoder.take_any({"approx", "full"}).empty();
-  decoder.set_cost(is_approximate ? costs::special : costs::of(decoder.peek_type(), 10));
-}
+void take_approximation(Decoder& decoder) { decoder.take_any({"approx", "full"}); }
 
 void decode_div(Decoder& decoder) {
   const bool is_approximate = decoder.has("approx");
-  set_iteration_cost(decoder);
+  take_approximation(decoder);
   if (is_approximate) return decode_with(decoder, vectorized<approximate_quotient>);
   if (flushes(decoder, types::f32)) return decode_with(decoder, vectorized<flushing_quotient>);
   decode_arithmetic<std::divides<>>(decoder);
 }
 
 void decode_rcp(Decoder& decoder) {
-  set_iteration_cost(decoder);
+  take_approximation(decoder);
   if (flushes(decoder, types::f32)) return decode_with(decoder, vectorized<flushing_reciprocal>);
   if (flushes(decoder, types::f64)) return decode_with(decoder, vectorized<of_high_word<reciprocal<double>>>);
   decode_by_precision(decoder, []<class T>(T) { return vectorized<reciprocal<T>>; });
 }
 
 void decode_sqrt(Decoder& decoder) {
-  set_iteration_cost(decoder);
+  take_approximation(decoder);
   decode_by_precision(decoder, []<class T>(T) { return vectorized<square_root<T>>; });
 }
 
 void decode_rsqrt(Decoder& decoder) {
-  set_iteration_cost(decoder);
+  take_approximation(decoder);
   if (flushes(decoder, types::f64)) return decode_with(decoder, vectorized<of_high_word<reciprocal_root<double>>>);
   decode_by_precision(decoder, []<class T>(T) { return vectorized<reciprocal_root<T>>; });
 }
 
 template <double (*function)(double)>
 void decode_transcendental(Decoder& decoder) {
-  set_iteration_cost(decoder);
+  take_approximation(decoder);
   decode_by_precision(decoder, []<class T>(T) { return per_lane<transcendental<T, function>>; });
 }
 
-// A change of sign becomes part of the instruction that uses the result.
-
 void decode_neg(Decoder& decoder) {
   decode_by_precision(decoder, []<class T>(T) { return vectorized<negated<T>>; });
-  decoder.set_cost(costs::nothing);
 }
 
 void decode_abs(Decoder& decoder) {
   decode_by_precision(decoder, []<class T>(T) { return vectorized<magnitude<T>>; });
-  decoder.set_cost(costs::nothing);
 }
 
 void decode_copysign(Decoder& decoder) {

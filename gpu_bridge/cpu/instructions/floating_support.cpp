@@ -112,7 +112,7 @@ Value FloatModifiers::prepare(Value value, ptx::Type type, unsigned half) {
 Value FloatModifiers::rounded(const Operation& operation, std::initializer_list<Value> inputs) {
   if (rounding_ == _MM_ROUND_NEAREST) return decoder_.apply(operation, inputs);
   decoder_.emit({set_rounding}).immediate = rounding_;
-  const Value result = decoder_.apply(operation, inputs);
+  const Value result = decoder_.apply_in_place(operation, inputs);
   decoder_.emit({set_rounding}).immediate = _MM_ROUND_NEAREST;
   return result;
 }

@@ -13,21 +13,6 @@ template <class T>
 using Unsigned = std::make_unsigned_t<T>;
 
 template <class T>
-T product(T a, T b) {
-  return a * b;
-}
-
-template <class T>
-T product_plus(T a, T b, T c) {
-  return a * b + c;
-}
-
-template <class Wide, class T>
-Wide wide_product(T a, T b) {
-  return Wide{a} * b;
-}
-
-template <class T>
 T high_product(T a, T b) {
   using Signed = std::conditional_t<sizeof(T) == 8, __int128_t, s64>;
   using Wide = std::conditional_t<std::is_signed_v<T>, Signed, std::conditional_t<sizeof(T) == 8, __uint128_t, u64>>;
@@ -164,8 +149,6 @@ void decode_mul(Decoder& decoder) {
   const ptx::Type type = decoder.take_type();
   const std::string_view part = decoder.take_any({"lo", "hi", "wide"});
   decoder.set_result(multiply(decoder, type, part), type);
-  // A wide product mostly scales an index, and becomes part of the addition that follows.
-  if (part == "wide") decoder.set_cost(costs::nothing);
 }
 
 void decode_mad(Decoder& decoder) {
@@ -183,20 +166,16 @@ void decode_mad(Decoder& decoder) {
 
 /// For an instruction that applies one operation, chosen by its integer type, to two operands.
 template <class Choose>
-ptx::Type decode_binary(Decoder& decoder, Choose choose) {
+void decode_binary(Decoder& decoder, Choose choose) {
   const ptx::Type type = decoder.take_type();
   decoder.set_result(
       decoder.apply(by_integer(type, choose), {decoder.extended_input(1, type), decoder.extended_input(2, type)}),
       type);
-  return type;
 }
 
 void decode_div(Decoder& decoder) {
   const bool is_rem = decoder.name() == "rem";
-  const ptx::Type type =
-      decode_binary(decoder, [&]<class T>(T) { return is_rem ? per_lane<remainder_of<T>> : per_lane<quotient<T>>; });
-  // There is no divider. A constant divisor turns into a multiplication.
-  decoder.set_cost(costs::of(type, decoder.operand(2).kind == ptx::Operand::Kind::integer ? 4 : 20));
+  decode_binary(decoder, [&]<class T>(T) { return is_rem ? per_lane<remainder_of<T>> : per_lane<quotient<T>>; });
 }
 
 void decode_min(Decoder& decoder) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gpu_bridge/cpu/decode/decoder.h"
+#include "gpu_bridge/cpu/instructions/arithmetic.h"
 #include "gpu_bridge/cpu/warp.h"
 
 /// Makes an Operation on whole warps out of a plain function on one thread's values. The function's signature says how
@@ -93,9 +94,9 @@ struct Lanewise<function, Result (*)(Inputs...), std::index_sequence<index...>> 
   GPUVP_AVX2 static void on_all_lanes(Warp& warp, const Step& step) {
     const auto value_of = value_by_lane(warp, step);
     if constexpr (std::is_same_v<Result, bool>) {
-      warp.set_predicate(step.operands[0], lanes_where<std::common_type_t<WordFor<Inputs>...>>(value_of));
+      warp.set_predicate(step.operands[0], lanes_where_with_avx2<std::common_type_t<WordFor<Inputs>...>>(value_of));
     } else {
-      set_lanes(warp.lanes<WordFor<Result>>(step.operands[0]), warp.active() | step.spare_lanes,
+      set_lanes(warp.lanes<WordFor<Result>>(step.operands[0]), warp.writable(step),
                 [&](unsigned lane) { return to_word(value_of(lane)); });
     }
   }
@@ -161,54 +162,9 @@ auto by_float(ptx::Type type, Choose choose) {
   return type.size == 8 ? choose(double{}) : choose(float{});
 }
 
-// Functions that instructions of several kinds use.
-
-template <class To, class From>
-To convert(From value) {
-  return static_cast<To>(value);
+inline const Operation& copy_of(Width width) {
+  if (width == Width::predicate) return logic::copy;
+  return width == Width::word ? vectorized<convert<u32, u32>> : vectorized<convert<u64, u64>>;
 }
-
-template <class T>
-T sum(T a, T b) {
-  return a + b;
-}
-
-template <class T>
-T difference(T a, T b) {
-  return a - b;
-}
-
-template <class T>
-T minimum(T a, T b) {
-  return a < b ? a : b;
-}
-
-template <class T>
-T maximum(T a, T b) {
-  return a < b ? b : a;
-}
-
-template <class T>
-T bits_and(T a, T b) {
-  return a & b;
-}
-
-template <class T>
-T bits_or(T a, T b) {
-  return a | b;
-}
-
-template <class T>
-T bits_xor(T a, T b) {
-  return a ^ b;
-}
-
-template <class T>
-bool is_equal(T a, T b) {
-  return a == b;
-}
-
-inline u32 pack_halves(u16 low, u16 high) { return low | u32{high} << 16; }
-inline u32 high_half(u32 pair) { return pair >> 16; }
 
 }  // namespace gpuvp::bridge::cpu

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "gpu_bridge/cpu/block.h"
 #include "gpu_bridge/cpu/instructions/printf_format.h"
 #include "gpu_bridge/cpu/instructions/table.h"
 #include "gpu_bridge/cpu/memory/access.h"

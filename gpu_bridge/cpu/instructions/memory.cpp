@@ -2,84 +2,29 @@
 
 #include <cstring>
 
+#include "gpu_bridge/cpu/block.h"
 #include "gpu_bridge/cpu/instructions/lanewise.h"
 #include "gpu_bridge/cpu/instructions/table.h"
-#include "gpu_bridge/cpu/memory/access.h"
+#include "gpu_bridge/cpu/memory/movers.h"
 
 namespace gpuvp::bridge::cpu {
 namespace {
 
 using ptx::Space;
 
-template <class T>
-WordFor<T> read_at(const std::byte* place) {
-  T value;
-  std::memcpy(&value, place, sizeof value);
-  return to_word(value);
-}
-
-template <class T>
-void write_at(std::byte* place, WordFor<T> word) {
-  std::memcpy(place, &word, sizeof(T));
-}
-
-/// Calls `move(lane, place)` for each lane, where the places in each group are `rise` bytes apart.
-template <std::size_t rise, class Move>
-void move_groups(const Accesses& accesses, Move move) {
-  for (std::size_t first = 0; first < warp_size; first += Pattern::group) {
-    std::byte* place = accesses.bytes + accesses.site.pattern.distances[first];
-    // Unrolled, it would no longer be a loop that the compiler can make one vector instruction of.
-    GPUVP_INDEPENDENT_LANES
-#pragma GCC unroll 1
-    for (std::size_t lane = 0; lane < Pattern::group; ++lane) move(first + lane, place + lane * rise);
-  }
-}
-
-template <class T, class Move>
-void move_element(const Accesses& accesses, const Step& step, Move move) {
-  const bool is_whole = accesses.lanes() == all_lanes && step.size == sizeof(T);
-  if (is_whole && accesses.shape() == Pattern::Shape::consecutive_in_groups)
-    return move_groups<sizeof(T)>(accesses, move);
-  if (is_whole && accesses.shape() == Pattern::Shape::same_in_groups && step.outputs > 0)
-    return move_groups<0>(accesses, move);
-  accesses.for_each(move);
-}
-
-template <class T>
-void load(Warp& warp, const Step& step) {
-  for_each_stretch(warp, step, Intent::read, [&](const Accesses& accesses) {
-    for (unsigned element = 0; element < step.outputs; ++element) {
-      auto* out = warp.lanes<WordFor<T>>(step.operands[element]);
-      move_element<T>(accesses, step, [=](std::size_t lane, const std::byte* place) {
-        out[lane] = read_at<T>(place + element * sizeof(T));
-      });
-    }
-  });
-}
-
-/// Of lanes that store to the same place, the highest wins.
-template <class T>
-void store(Warp& warp, const Step& step) {
-  for_each_stretch(warp, step, Intent::write, [&](const Accesses& accesses) {
-    for (unsigned element = 0; element + 1 < step.inputs; ++element) {
-      const auto* values = warp.lanes<WordFor<T>>(step.operands[1 + element]);
-      move_element<T>(accesses, step, [=](std::size_t lane, std::byte* place) {
-        write_at<T>(place + element * sizeof(T), values[lane]);
-      });
-    }
-  });
-}
-
-template <class T>
+/// The inputs are the offset in the arguments, and the size, which is extended with zeros.
+template <class Word>
 void load_kernel_parameter(Warp& warp, const Step& step) {
-  const WordFor<T> value = read_at<T>(warp.block().grid().launch.arguments.data() + step.immediate);
-  set_lanes(warp.lanes<WordFor<T>>(step.operands[0]), warp.active(), [&](unsigned) { return value; });
+  Word value = 0;
+  std::memcpy(&value, warp.block().grid().launch.arguments.data() + *warp.lanes<u32>(step.operands[1]),
+              *warp.lanes<u32>(step.operands[2]));
+  set_lanes(warp.lanes<Word>(step.operands[0]), warp.writable(step), [&](unsigned) { return value; });
 }
 
-/// Calls `choose(T{})` with the type that is moved for `type`. A narrow one is extended as it is loaded.
-template <class Choose>
-Handler by_size(ptx::Type type, Choose choose) {
-  return type.size >= 4 ? by_width(type, choose) : type.size == 2 ? choose(u16{}) : choose(u8{});
+Value kernel_parameter(Decoder& decoder, u64 offset, ptx::Type type) {
+  const Handler handler = by_width(type, []<class Word>(Word) { return fast_handler<load_kernel_parameter<Word>>; });
+  return decoder.apply({handler, width_of(type), 2, {Width::word, Width::word}},
+                       {decoder.constant(offset, Width::word), decoder.constant(type.size, Width::word)});
 }
 
 /// What ld and st have in common.
@@ -108,46 +53,33 @@ struct Transfer {
   bool is_ordered = false;
 };
 
-Cost cost_of_load(const Transfer& transfer) {
-  // Parameters and constants become operands of the instructions that use them.
-  if (transfer.space == Space::parameter || transfer.space == Space::constant) return costs::nothing;
-  Cost cost =
-      transfer.space == Space::global || transfer.space == Space::generic ? costs::global_load : costs::on_chip_load;
-  cost.polls = transfer.is_ordered;
-  return cost;
-}
-
 void decode_ld(Decoder& decoder) {
   const Transfer transfer(decoder, 0);
   const ptx::Type type = transfer.type;
-  decoder.set_cost(cost_of_load(transfer));
+  if (transfer.is_ordered) decoder.note_poll();
   const auto deliver = [&](std::size_t element, Value value) {
     decoder.set(transfer.values[element], type.is_signed() ? decoder.extend(value, type) : value, type);
   };
 
-  std::vector<Value> loaded;
-  for (std::size_t element = 0; element < transfer.values.size(); ++element)
-    loaded.push_back(decoder.temporary(width_of(type)));
+  const std::size_t count = transfer.values.size();
   if (const std::optional<u64> offset = decoder.kernel_parameter(1, transfer.size)) {
-    const Handler handler = by_size(type, []<class T>(T) { return fast_handler<load_kernel_parameter<T>>; });
-    for (std::size_t element = 0; element < loaded.size(); ++element) {
-      decoder.emit(handler, {&loaded[element], 1}).immediate = *offset + element * type.size;
-      deliver(element, loaded[element]);
+    for (std::size_t element = 0; element < count; ++element) {
+      deliver(element, kernel_parameter(decoder, *offset + element * type.size, type));
     }
     return;
   }
-  const Handler handler = by_size(type, []<class T>(T) { return fast_handler<load<T>>; });
-  decoder.emit_access(handler, decoder.address(1, transfer.space), transfer.size, loaded, {}).is_ordered =
-      transfer.is_ordered;
+  std::vector<Value> loaded;
+  while (loaded.size() < count) loaded.push_back(decoder.temporary(width_of(type)));
+  Step& step = decoder.emit_access(loader(type.size, count), decoder.address(1, transfer.space), transfer.size, loaded, {});
+  step.is_ordered = transfer.is_ordered;
   for (std::size_t element = 0; element < loaded.size(); ++element) deliver(element, loaded[element]);
 }
 
 void decode_st(Decoder& decoder) {
   const Transfer transfer(decoder, 1);
-  decoder.set_cost(transfer.space == Space::parameter ? costs::nothing : costs::store);
   std::vector<Value> values;
   for (const ptx::Operand& value : transfer.values) values.push_back(decoder.input(value, transfer.type));
-  const Handler handler = by_size(transfer.type, []<class T>(T) { return fast_handler<store<T>>; });
+  const Handler handler = storer(transfer.type.size, values.size());
   decoder.emit_access(handler, decoder.address(0, transfer.space), transfer.size, {}, values).is_ordered =
       transfer.is_ordered;
 }
@@ -168,10 +100,9 @@ void decode_cvta(Decoder& decoder) {
                             {address, decoder.constant(from_generic ? -window : window, Width::double_word)});
   }
   decoder.set_result(address, types::b64);
-  decoder.set_cost(costs::nothing);
 }
 
-Space space_of(const DeviceMemory& memory, u64 address) {
+Space space_of(DeviceMemory& memory, u64 address) {
   if (window_of(address) == shared_window) return Space::shared;
   if (window_of(address) == local_window) return Space::local;
   if (window_of(address) == parameter_window) return Space::parameter;
@@ -196,16 +127,13 @@ void decode_isspacep(Decoder& decoder) {
 
 void decode_hint(Decoder& decoder) {
   decoder.ignore_starting_with("");
-  decoder.set_cost(costs::store);
 }
 
 /// A block's threads take turns, and blocks see each other's effects in order, so a fence has nothing to do. But it
 /// lets a loop wait on a plain load.
 void decode_fence(Decoder& decoder) {
   decoder.ignore_starting_with("");
-  Cost cost = costs::store;
-  cost.polls = true;
-  decoder.set_cost(cost);
+  decoder.note_poll();
 }
 
 constexpr InstructionKind rows[] = {

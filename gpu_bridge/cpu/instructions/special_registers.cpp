@@ -12,22 +12,24 @@ constexpr u64 cycles_to_read_clock = 40;
 template <auto value_of>
 void read_register(Warp& warp, const Step& step) {
   using Word = decltype(value_of(warp, 0));
-  set_lanes(warp.lanes<Word>(step.operands[0]), warp.active(), [&](unsigned lane) { return value_of(warp, lane); });
+  set_lanes(warp.lanes<Word>(step.operands[0]), warp.writable(step), [&](unsigned lane) { return value_of(warp, lane); });
 }
 
 /// For a register that is the same in all lanes.
 template <auto value_of>
 void read_uniform_register(Warp& warp, const Step& step) {
   const auto value = value_of(warp);
-  set_lanes(warp.lanes<decltype(value_of(warp))>(step.operands[0]), warp.active(), [&](unsigned) { return value; });
+  set_lanes(warp.lanes<decltype(value_of(warp))>(step.operands[0]), warp.writable(step), [&](unsigned) { return value; });
 }
 
 template <auto value_of>
-constexpr Operation by_lane = {fast_handler<read_register<value_of>>};
+constexpr Operation by_lane = {.handler = {read_register<value_of>}, .variation = Variation::by_thread};
 
-template <auto value_of>
-constexpr Operation uniform = {fast_handler<read_uniform_register<value_of>>,
-                               sizeof(value_of(std::declval<Warp&>())) == 8 ? Width::double_word : Width::word};
+template <auto value_of, Variation variation = Variation::none>
+constexpr Operation uniform = {
+    .handler = fast_handler<read_uniform_register<value_of>>,
+    .result = sizeof(value_of(std::declval<Warp&>())) == 8 ? Width::double_word : Width::word,
+    .variation = variation};
 
 template <unsigned axis>
 u32 thread_index(Warp& warp, unsigned lane) {
@@ -62,6 +64,12 @@ u32 fixed(Warp& /*warp*/) {
   return value;
 }
 
+/// Half the address at which cooperative groups keep a grid's barrier. Null says that the launch is not cooperative.
+template <unsigned shift>
+u32 grid_workspace(Warp& warp) {
+  return warp.block().grid().launch.cooperative ? static_cast<u32>(DeviceMemory::workspace_start >> shift) : 0;
+}
+
 u32 warp_number(Warp& warp) { return warp.number(); }
 u32 dynamic_shared_size(Warp& warp) { return static_cast<u32>(warp.block().grid().launch.dynamic_shared.count); }
 u32 total_shared_size(Warp& warp) { return static_cast<u32>(warp.block().shared_memory().size()); }
@@ -82,9 +90,9 @@ constexpr std::pair<std::string_view, Operation> special_registers[] = {
     {"%ntid.x", uniform<block_size<&Dim3::x>>},
     {"%ntid.y", uniform<block_size<&Dim3::y>>},
     {"%ntid.z", uniform<block_size<&Dim3::z>>},
-    {"%ctaid.x", uniform<block_index<&Dim3::x>>},
-    {"%ctaid.y", uniform<block_index<&Dim3::y>>},
-    {"%ctaid.z", uniform<block_index<&Dim3::z>>},
+    {"%ctaid.x", uniform<block_index<&Dim3::x>, Variation::by_block>},
+    {"%ctaid.y", uniform<block_index<&Dim3::y>, Variation::by_block>},
+    {"%ctaid.z", uniform<block_index<&Dim3::z>, Variation::by_block>},
     {"%nctaid.x", uniform<grid_size<&Dim3::x>>},
     {"%nctaid.y", uniform<grid_size<&Dim3::y>>},
     {"%nctaid.z", uniform<grid_size<&Dim3::z>>},
@@ -95,21 +103,20 @@ constexpr std::pair<std::string_view, Operation> special_registers[] = {
     {"%lanemask_gt", by_lane<lanes_compared<std::greater<>>>},
     {"%lanemask_ge", by_lane<lanes_compared<std::greater_equal<>>>},
     {"WARP_SZ", uniform<fixed<warp_size>>},
-    {"%warpid", uniform<warp_number>},
+    {"%warpid", uniform<warp_number, Variation::by_thread>},
     {"%nwarpid", uniform<fixed<64>>},
     // Blocks take effect one after another, as on a single SM.
     {"%smid", uniform<fixed<0>>},
     {"%nsmid", uniform<fixed<1>>},
     {"%gridid", uniform<fixed<1>>},
-    // Cooperative groups find a grid's workspace here, and none means that the launch is not cooperative.
-    {"%envreg1", uniform<fixed<0>>},
-    {"%envreg2", uniform<fixed<0>>},
+    {"%envreg1", uniform<grid_workspace<32>>},
+    {"%envreg2", uniform<grid_workspace<0>>},
     {"%dynamic_smem_size", uniform<dynamic_shared_size>},
     {"%total_smem_size", uniform<total_shared_size>},
-    {"%clock", uniform<low_cycles>},
-    {"%clock_hi", uniform<high_cycles>},
-    {"%clock64", uniform<cycles>},
-    {"%globaltimer", uniform<nanoseconds>},
+    {"%clock", uniform<low_cycles, Variation::unpredictable>},
+    {"%clock_hi", uniform<high_cycles, Variation::unpredictable>},
+    {"%clock64", uniform<cycles, Variation::unpredictable>},
+    {"%globaltimer", uniform<nanoseconds, Variation::unpredictable>},
 };
 
 }  // namespace

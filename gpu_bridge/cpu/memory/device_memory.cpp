@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 namespace gpuvp::bridge::cpu {
 namespace {
@@ -13,6 +15,8 @@ constexpr Bytes near = 1_GiB;
 /// Further below the device window than this lies the host's memory, its stack first.
 constexpr Bytes window_margin = 16_MiB;
 
+}  // namespace
+
 std::string name_of(const Mapping& mapping) {
   const std::string size = to_text(Bytes{mapping.memory.size()});
   if (!mapping.variable.empty()) return fmt::format("the {} of {}", size, mapping.variable);
@@ -20,10 +24,9 @@ std::string name_of(const Mapping& mapping) {
   return fmt::format("{} {} allocation", starts_with_vowel ? "an" : "a", size);
 }
 
-}  // namespace
-
 DeviceMemory::DeviceMemory() : heap_free_{{heap_start, heap_size.count}} {
   mappings_.try_emplace(heap_start, heap_start, heap_size).first->second.variable = "the device heap";
+  mappings_.try_emplace(workspace_start, workspace_start, workspace_size).first->second.variable = "the grid's barrier";
 }
 
 Mapping& DeviceMemory::map(DeviceAddress address, Bytes size) {
@@ -38,29 +41,31 @@ Mapping& DeviceMemory::map(DeviceAddress address, Bytes size) {
       (next != mappings_.begin() && std::prev(next)->second.end() > address)) {
     throw RequestError(fmt::format("cannot map {} at {:#x}: it overlaps another mapping", to_text(size), address));
   }
-  return mappings_.try_emplace(next, address, address, size)->second;
+  Mapping& mapping = mappings_.try_emplace(next, address, address, size)->second;
+  if (!notes_writes_) mapping.written.add_all();
+  return mapping;
 }
 
 void DeviceMemory::unmap(DeviceAddress address) {
-  if (address == heap_start || mappings_.erase(address) == 0) {
+  if (address >= heap_start || mappings_.erase(address) == 0) {
     throw RequestError(fmt::format("cannot unmap {:#x}: it is not mapped", address));
   }
 }
 
-const Mapping* DeviceMemory::find(DeviceAddress address, std::uint64_t size) const {
+Mapping* DeviceMemory::find(DeviceAddress address, std::uint64_t size) {
   const auto next = mappings_.upper_bound(address);
   if (next == mappings_.begin()) return nullptr;
-  const Mapping& mapping = std::prev(next)->second;
+  Mapping& mapping = std::prev(next)->second;
   return address <= mapping.end() && size <= mapping.end() - address ? &mapping : nullptr;
 }
 
 Mapping& DeviceMemory::holder_of(DeviceAddress address, Bytes size) {
-  const Mapping* mapping = find(address, size.count);
+  Mapping* mapping = find(address, size.count);
   if (mapping == nullptr) {
     throw RequestError(
         fmt::format("{} at {:#x} is not mapped: it is {}", to_text(size), address, describe_stray(address)));
   }
-  return mappings_.at(mapping->start);
+  return *mapping;
 }
 
 const std::byte* DeviceMemory::for_reading(DeviceAddress address, Bytes size) {
@@ -70,12 +75,26 @@ const std::byte* DeviceMemory::for_reading(DeviceAddress address, Bytes size) {
 
 std::byte* DeviceMemory::for_writing(DeviceAddress address, Bytes size) {
   Mapping& mapping = holder_of(address, size);
+  mapping.written.add(address - mapping.start, size.count);
   return mapping.memory.for_writing(address - mapping.start, size.count);
+}
+
+void DeviceMemory::copy(DeviceAddress to, DeviceAddress from, Bytes size) {
+  Mapping &source = holder_of(from, size), &target = holder_of(to, size);
+  // Gaps in the source may be padding, so only a copy of nothing but unwritten bytes leaves its target as it was.
+  if (source.written.has_any(from - source.start, size.count)) target.written.add(to - target.start, size.count);
+  std::memmove(target.memory.for_writing(to - target.start, size.count), for_reading(from, size), size.count);
 }
 
 void DeviceMemory::fill(DeviceAddress address, std::byte value, Bytes size) {
   Mapping& mapping = holder_of(address, size);
+  mapping.written.add(address - mapping.start, size.count);
   mapping.memory.fill(address - mapping.start, value, size.count);
+}
+
+void DeviceMemory::stop_noting_writes() {
+  if (!std::exchange(notes_writes_, false)) return;
+  for (auto& [address, mapping] : mappings_) mapping.written.add_all();
 }
 
 std::string DeviceMemory::describe_stray(DeviceAddress address) const {

@@ -4,19 +4,24 @@
 #include <string>
 
 #include "gpu_bridge/backend.h"
+#include "gpu_bridge/cpu/checks/written_bytes.h"
 #include "gpu_bridge/cpu/memory/zeroed_memory.h"
 
 namespace gpuvp::bridge::cpu {
 
 struct Mapping {
-  Mapping(DeviceAddress address, Bytes size) : start(address), memory(size) {}
+  Mapping(DeviceAddress address, Bytes size) : start(address), memory(size), written(size) {}
   DeviceAddress end() const { return start + memory.size(); }
 
   DeviceAddress start;
   ZeroedMemory memory;
+  WrittenBytes written;
   std::string variable;  ///< its name, if it is one
   bool is_constant = false;
 };
+
+/// "a 4 MiB allocation", or "the 12 B of table".
+std::string name_of(const Mapping& mapping);
 
 /// Global and constant memory. Kernels' threads may look things up in it at the same time.
 class DeviceMemory {
@@ -25,6 +30,9 @@ class DeviceMemory {
   static constexpr DeviceAddress heap_start = 0x7E04'0000'0000;
   /// Far more than CUDA's 8 MiB, since a back end is not told when a program raises that limit.
   static constexpr Bytes heap_size = 1_GiB;
+  /// Where the blocks of a cooperative launch meet.
+  static constexpr DeviceAddress workspace_start = 0x7E05'0000'0000;
+  static constexpr Bytes workspace_size = {8};
 
   DeviceMemory();
 
@@ -33,10 +41,14 @@ class DeviceMemory {
   void unmap(DeviceAddress address);
   const std::byte* for_reading(DeviceAddress address, Bytes size);
   std::byte* for_writing(DeviceAddress address, Bytes size);
+  void copy(DeviceAddress to, DeviceAddress from, Bytes size);
   void fill(DeviceAddress address, std::byte value, Bytes size);
 
+  /// For a launch that does not note what it writes. All memory counts as written from then on.
+  void stop_noting_writes();
+
   /// The mapping that holds the whole range, or null.
-  const Mapping* find(DeviceAddress address, std::uint64_t size) const;
+  Mapping* find(DeviceAddress address, std::uint64_t size);
   /// Where a range that no mapping holds lies: "just past a 4 MiB allocation".
   std::string describe_stray(DeviceAddress address) const;
 
@@ -49,6 +61,7 @@ class DeviceMemory {
   Mapping& holder_of(DeviceAddress address, Bytes size);
 
   std::map<DeviceAddress, Mapping> mappings_;
+  bool notes_writes_ = true;
   // Sizes by address.
   std::map<DeviceAddress, std::uint64_t> heap_used_, heap_free_;
 };

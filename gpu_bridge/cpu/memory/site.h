@@ -6,59 +6,40 @@ namespace gpuvp::bridge::cpu {
 
 struct Mapping;
 
-inline constexpr u32 sector_size = 32;
-inline constexpr u32 line_size = 128;
-
 enum class Intent : u8 { read, write, update };
 
-/// Addresses that lie side by side in host memory: at most 1 GiB of them, so that distances fit 32 bits.
-struct Stretch {
+/// The stretch of memory in which an instruction's addresses lay when it last ran, and most likely lie again.
+struct Site {
+  /// So that offsets, and the distances between them, fit 32 bits.
+  static constexpr u64 largest_size = 1 << 30;
+
   u64 start = 0;  ///< as the instruction would write it: generic, or in its own space
   u32 size = 0;
-  ptx::Space space = ptx::Space::generic;
+  u32 plain_size = 0;  ///< the size, or 0 if an access needs more than moving its bytes
   std::byte* bytes = nullptr;
-
-  // Of global memory.
-  const Mapping* mapping = nullptr;
-  u8* marks = nullptr;  ///< its part of the Footprint
+  Mapping* mapping = nullptr;  ///< of global and constant memory
+  u32 last_offset = 0;
+  ptx::Space space = ptx::Space::generic;
 };
 
-/// How the addresses of a warp's lanes lie around that of the first, the leader. A memory instruction mostly has the
-/// same pattern time after time, so all that follows from it is worked out once.
-struct Pattern {
-  /// Lanes are moved in groups of this many, where their addresses allow it.
-  static constexpr unsigned group = 8;
-  enum class Shape : u8 { scattered, consecutive_in_groups, same_in_groups };
-
-  /// Distances between which every sector is used.
-  struct Span {
-    s32 first, last;
-  };
-
-  void find_spans();
-  /// How often shared memory's 32 banks have to be read for it, if the leader is at `offset`.
-  u32 bank_passes(u32 offset) {
-    u8& known = passes[offset % 4];
-    if (known == 0) known = count_bank_passes(offset % 4);
-    return known;
-  }
-  u8 count_bank_passes(s32 offset) const;
-
-  Lanes<s32> distances;  ///< 0 for lanes that take no part
+/// Some lanes' accesses to one site.
+struct Accesses {
+  const Site* site = nullptr;
   LaneMask lanes = 0;
-  s32 lowest = 0, highest = 0;
-  Shape shape = Shape::scattered;
-  u8 span_count = 0;
-  std::array<u8, 4> passes{};         ///< by the leader's byte in its word; 0 until it is needed
-  std::array<Span, warp_size> spans;  ///< in global memory
-};
+  Lanes<u32> offsets;
 
-/// What a memory instruction found when it last ran on this host thread.
-struct Site {
-  const Step* step = nullptr;
-  Stretch stretch;
-  u32 last_offset = 0;  ///< the leader's
-  Pattern pattern;
+  std::byte* place(unsigned lane) const { return site->bytes + offsets[lane]; }
+  /// Calls `visit(lane, place)` for each lane, rising.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    std::byte* const bytes = site->bytes;
+    if (lanes == all_lanes) {
+#pragma GCC unroll 8
+      for (unsigned lane = 0; lane < warp_size; ++lane) visit(lane, bytes + offsets[lane]);
+    } else {
+      for (const unsigned lane : LanesOf{lanes}) visit(lane, bytes + offsets[lane]);
+    }
+  }
 };
 
 }  // namespace gpuvp::bridge::cpu
