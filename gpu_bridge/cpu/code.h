@@ -90,6 +90,9 @@ struct Step {
 
 /// A place on a critical path, as KernelCounters describes it.
 struct PathLength {
+  /// An unrolled loop waits less than once a round, so waits are counted in parts.
+  static constexpr u64 parts_of_wait = 16;
+
   u64 cycles = 0;
   u64 memory_waits = 0;
 

@@ -133,6 +133,8 @@ void Parser::parse_body(Function& function) {
     } else if (lexer_.accept(".loc")) {
       parse_location();
     } else if (lexer_.accept(".pragma")) {
+      const bool is_nounroll = lexer_.peek().text.find("nounroll") != std::string_view::npos;
+      if (is_nounroll && !function.labels.empty()) function.labels.back().forbids_unrolling = true;
       lexer_.skip_past(";");
     } else if (at_declaration(lexer_)) {
       parse_declaration(lexer_, Linkage::internal, open.back(), function.variables);

@@ -97,6 +97,7 @@ struct Label {
   Scope scope = 0;
   std::uint32_t instruction = 0;          ///< the one that follows it
   std::vector<std::string_view> targets;  ///< if it names a .branchtargets list
+  bool forbids_unrolling = false;         ///< of the loop that starts here
 };
 
 struct Function {

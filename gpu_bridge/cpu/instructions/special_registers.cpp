@@ -77,7 +77,7 @@ u32 total_shared_size(Warp& warp) { return static_cast<u32>(warp.block().shared_
 /// Counts along the warp's critical path, from the start of its block.
 u64 cycles(Warp& warp) {
   warp.clock().cycles += cycles_to_read_clock;
-  return warp.clock().cycles + warp.clock().memory_waits * cycles_per_memory_wait;
+  return warp.clock().cycles + warp.clock().memory_waits * cycles_per_memory_wait / PathLength::parts_of_wait;
 }
 u32 low_cycles(Warp& warp) { return static_cast<u32>(cycles(warp)); }
 u32 high_cycles(Warp& warp) { return static_cast<u32>(cycles(warp) >> 32); }
