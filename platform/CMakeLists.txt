@@ -1,5 +1,6 @@
 add_subdirectory(traces)
 add_subdirectory(plugins)
+add_subdirectory(os/scheduling)
 add_subdirectory(scenario)
 if(NOT GPUVP_SIMULATOR)
   return()

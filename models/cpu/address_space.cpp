@@ -12,6 +12,7 @@ void AddressSpace::map(const Region& region) {
 
 std::vector<Region> AddressSpace::unmap(std::uint64_t start, std::uint64_t size) {
   std::vector<Region> removed = pages_.erase(start, size);
+  if (!removed.empty()) mappings_token_.reset();
   for (const Region& region : removed) {
     window_.hide(region.start, region.size);
     if (region.permissions.execute && engine_) engine_->forget_code(region.start, region.size);
@@ -27,6 +28,11 @@ void AddressSpace::use_engine(std::unique_ptr<InstructionEngine> engine) {
 InstructionEngine& AddressSpace::engine(bool direct_memory) {
   if (!engine_) engine_ = make_dynarmic_engine(direct_memory ? window_.start() : nullptr);
   return *engine_;
+}
+
+const std::shared_ptr<const void>& AddressSpace::mappings_token() {
+  if (!mappings_token_) mappings_token_ = std::make_shared<char>();
+  return mappings_token_;
 }
 
 void AddressSpace::follow_dmi(std::uint64_t withdrawals) {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "models/cpu/cache_port.h"
 #include "models/cpu/emulated_instructions.h"
 #include "models/tlm/systemc_time.h"
 #include "models/tlm/transaction.h"
@@ -16,15 +17,16 @@ namespace {
 /// The JIT compiles on this stack, and back ends may be called on it.
 constexpr Bytes thread_stack = 1_MiB;
 
-/// A reservation ends with each run, so a run must be long enough for a load-exclusive to reach its store.
-constexpr std::uint64_t least_instructions_per_run = 32;
-
 std::uint64_t timer_count_at(Time time) { return time / (Time{1s} / timer_hertz); }
 
 }  // namespace
 
 Core::Core(const sc_core::sc_module_name& name, const CoreConfig& config, std::function<void(Cpu&)> software)
-    : sc_module(name), config_(config), software_(std::move(software)) {
+    : sc_module(name),
+      config_(config),
+      software_(std::move(software)),
+      caches_(config.caches != nullptr ? std::make_unique<CachePort>(*config.caches, config.index, config.clock)
+                                       : nullptr) {
   socket.register_invalidate_direct_mem_ptr(this, &Core::withdraw_dmi);
   SC_THREAD(run_software);
   set_stack_size(thread_stack.count);
@@ -33,29 +35,45 @@ Core::Core(const sc_core::sc_module_name& name, const CoreConfig& config, std::f
   dont_initialize();
 }
 
+Core::~Core() = default;
+
 Trap Core::execute(Registers& registers, AddressSpace& space, Time deadline) {
   space_ = &space;
   space.follow_dmi(dmi_withdrawals_);
   device_results_.clear();
-  const Time allowed = std::clamp(deadline - systemc_now(), Time{}, config_.quantum);
-  const auto budget =
-      std::max(least_instructions_per_run, static_cast<std::uint64_t>(config_.clock.cycles_in(allowed)));
-  Trap trap = finish(space.engine(config_.dmi).run(registers, *this, budget), registers);
+  Trap trap = finish(run(registers, std::clamp(deadline - systemc_now(), Time{}, config_.quantum)), registers);
 
   // A device may wait, and the engine must be free for other cores meanwhile. So the instruction is abandoned, the
   // access is made from here, and the instruction runs again with the result.
   while (trap.kind == Trap::Kind::bus_error && refused_.fault == Trap::Kind::none && complete_device_access()) {
     const std::uint64_t before = trap.instructions;
     device_results_used_ = 0;
-    trap = finish(space.engine(config_.dmi).step(registers, *this), registers);
+    trap = finish(engine().step(registers, *this), registers);
     trap.instructions += before;
   }
   return trap;
 }
 
+/// Caches must see every access, so with them the engine gets no host window.
+InstructionEngine& Core::engine() { return space_->engine(config_.dmi && !caches_); }
+
+EngineStop Core::run(Registers& registers, Time allowed) {
+  if (caches_) {
+    const Time now = systemc_now();
+    const Time quiet = from_systemc(std::min(sc_core::sc_time_to_pending_activity(), to_systemc(allowed)));
+    return caches_->run(engine(), registers, *this, *space_, {now, later_by(now, allowed), later_by(now, quiet)});
+  }
+  const auto budget = static_cast<std::uint64_t>(config_.clock.cycles_in(allowed));
+  return engine().run(registers, *this, std::max(least_instructions_per_run, budget));
+}
+
+Time Core::time_of(std::uint64_t instructions) const {
+  return config_.clock.time_of(static_cast<double>(instructions)) + (caches_ ? caches_->stalled() : Time{});
+}
+
 Trap Core::finish(EngineStop stop, Registers& registers) {
   if (stop.reason == StopReason::unknown_instruction) {
-    const Time now = systemc_now() + config_.clock.time_of(static_cast<double>(stop.instructions));
+    const Time now = systemc_now() + time_of(stop.instructions);
     const SystemRegisters system{.core = config_.index, .timer_count = timer_count_at(now)};
     stop.reason = emulate_instruction({fetch(registers.pc).value_or(0)}, registers, *this, system);
   }
@@ -87,8 +105,10 @@ Trap Core::trap_for(StopReason reason, const Registers& registers) {
 
 void Core::catch_up(std::uint64_t instructions) {
   // The engine counts nothing for a block that it left half-way. Time must pass all the same.
-  const Time computing = config_.clock.time_of(static_cast<double>(std::max<std::uint64_t>(instructions, 1)));
-  spend(computing + from_systemc(std::exchange(memory_delay_, sc_core::SC_ZERO_TIME)));
+  const Time ahead = time_of(std::max<std::uint64_t>(instructions, 1));
+  if (caches_) caches_->clear_stall();
+  instructions_ += instructions;
+  spend(ahead + from_systemc(std::exchange(memory_delay_, sc_core::SC_ZERO_TIME)));
 }
 
 bool Core::complete_device_access() {
@@ -117,6 +137,8 @@ bool Core::access(Access access, std::uint64_t address, std::span<std::byte> dat
     if (region == nullptr || !region->permissions.allow(access)) return refuse(Trap::Kind::memory_fault);
     if (region->device) return replay_device_access(data) || refuse(Trap::Kind::none);
     const std::size_t size = std::min<std::uint64_t>(data.size(), region->end() - address);
+    if (caches_ && !caches_->access(access, address, region->physical_of(address), size))
+      return refuse(Trap::Kind::none);
     if (!access_memory(access, *region, address, data.first(size))) return refuse(Trap::Kind::bus_error);
     address += size;
     data = data.subspan(size);
@@ -124,10 +146,18 @@ bool Core::access(Access access, std::uint64_t address, std::span<std::byte> dat
   return true;
 }
 
+std::byte* Core::shortcut(Access access, std::uint64_t address, std::size_t size) {
+  return caches_ ? caches_->shortcut(access, address, size) : nullptr;
+}
+
 bool Core::access_memory(Access access, const Region& region, std::uint64_t address, std::span<std::byte> data) {
   std::byte* bytes = dmi_pointer(region);
   if (bytes == nullptr) return transport(access, region.physical_of(address), data, memory_delay_);
-  space_->window().show(region, bytes);
+  if (caches_) {
+    caches_->remember_page(region, address, bytes);
+  } else {
+    space_->window().show(region, bytes);
+  }
   bytes += address - region.start;
   std::memcpy(access == Access::write ? bytes : data.data(), access == Access::write ? data.data() : bytes,
               data.size());
@@ -151,6 +181,7 @@ std::byte* Core::dmi_pointer(const Region& region) {
 void Core::withdraw_dmi(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) {
   dmi_.reset();
   ++dmi_withdrawals_;
+  if (caches_) caches_->forget_pages();
 }
 
 std::optional<std::uint32_t> Core::fetch(std::uint64_t address) {

@@ -3,6 +3,7 @@
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <systemc>
 #include <tlm>
@@ -12,11 +13,15 @@
 
 namespace gpuvp::models {
 
+class CachePort;
+class MemorySystem;
+
 struct CoreConfig {
   unsigned index = 0;
   Frequency clock;  ///< one instruction takes one cycle
   Time quantum{};   ///< how far the core may run ahead of the rest of the platform
   bool dmi = true;  ///< false sends every load and store over the bus
+  MemorySystem* caches = nullptr;  ///< time the loads and stores, with or without DMI
 };
 
 /// A loosely timed AArch64 core for user-mode code. An operating system's work is done by `software`, on the host.
@@ -27,6 +32,9 @@ class Core : public sc_core::sc_module, public Cpu, private CoreServices {
   sc_core::sc_in<bool> interrupt{"interrupt"};
 
   Core(const sc_core::sc_module_name& name, const CoreConfig& config, std::function<void(Cpu&)> software);
+  ~Core() override;
+
+  std::uint64_t instructions() const { return instructions_; }
 
   unsigned index() const override { return config_.index; }
   Trap execute(Registers& registers, AddressSpace& space, Time deadline) override;
@@ -50,6 +58,7 @@ class Core : public sc_core::sc_module, public Cpu, private CoreServices {
   };
 
   bool access(Access access, std::uint64_t address, std::span<std::byte> data) override;
+  std::byte* shortcut(Access access, std::uint64_t address, std::size_t size) override;
   std::optional<std::uint32_t> fetch(std::uint64_t address) override;
   std::uint64_t timer_count() const override;
 
@@ -57,6 +66,9 @@ class Core : public sc_core::sc_module, public Cpu, private CoreServices {
   void wake_on_interrupt() { wake(); }
   void withdraw_dmi(sc_dt::uint64 first, sc_dt::uint64 last);
 
+  InstructionEngine& engine();
+  EngineStop run(Registers& registers, Time allowed);
+  Time time_of(std::uint64_t instructions) const;
   Trap finish(EngineStop stop, Registers& registers);
   Trap trap_for(StopReason reason, const Registers& registers);
   void catch_up(std::uint64_t instructions);
@@ -70,6 +82,8 @@ class Core : public sc_core::sc_module, public Cpu, private CoreServices {
 
   const CoreConfig config_;
   const std::function<void(Cpu&)> software_;
+  const std::unique_ptr<CachePort> caches_;
+  std::uint64_t instructions_ = 0;
   sc_core::sc_event wake_up_;
   tlm::tlm_generic_payload payload_;
   std::optional<tlm::tlm_dmi> dmi_;

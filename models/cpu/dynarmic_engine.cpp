@@ -2,6 +2,8 @@
 #include <dynarmic/interface/exclusive_monitor.h>
 #include <xmmintrin.h>
 
+#include <cstring>
+
 #include "models/cpu/host_window.h"
 #include "models/cpu/instruction_engine.h"
 
@@ -112,6 +114,18 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
 
   template <class Value>
   Value access(Access access, std::uint64_t address, Value value = {}) {
+    std::byte* bytes = core_->shortcut(access, address, sizeof value);
+    if (bytes == nullptr) return access_slowly(access, address, value);
+    if (access == Access::write) {
+      std::memcpy(bytes, &value, sizeof value);
+    } else {
+      std::memcpy(&value, bytes, sizeof value);
+    }
+    return value;
+  }
+
+  template <class Value>
+  [[gnu::noinline]] Value access_slowly(Access access, std::uint64_t address, Value value) {
     const HostFloatingPoint host;
     if (!core_->access(access, address, std::as_writable_bytes(std::span(&value, 1)))) halt(StopReason::access_refused);
     return value;

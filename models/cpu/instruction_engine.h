@@ -14,6 +14,9 @@ namespace gpuvp::models {
 /// The generic timer counts nanoseconds.
 inline constexpr std::uint32_t timer_hertz = 1'000'000'000;
 
+/// A reservation ends with each run, so a run must be long enough for a load-exclusive to reach its store.
+inline constexpr std::uint64_t least_instructions_per_run = 32;
+
 /// What instructions need of the core that runs them. No call may wait or throw.
 class CoreServices {
  public:
@@ -21,6 +24,9 @@ class CoreServices {
 
   /// A load or store at a virtual address. False abandons the instruction, leaving the registers as before it.
   virtual bool access(Access access, std::uint64_t address, std::span<std::byte> data) = 0;
+  /// A quicker way, tried first: the bytes to load or store, or null to go through `access`. It runs with the
+  /// program's rounding mode and flags, and so must use no floating point.
+  virtual std::byte* shortcut(Access /*access*/, std::uint64_t /*address*/, std::size_t /*size*/) { return nullptr; }
   virtual std::optional<std::uint32_t> fetch(std::uint64_t address) = 0;
   virtual std::uint64_t timer_count() const = 0;
 };

@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "models/bus/bus.h"
+#include "models/cache/dma_snooper.h"
 #include "models/cpu/core.h"
 #include "models/gpu/device/gpu_device.h"
 #include "models/interrupt/abi.h"
@@ -29,7 +30,7 @@ constexpr std::uint64_t gpu_address(std::size_t gpu) { return 0x201'0000'0000 + 
 static_assert(memory_size.count <= DeviceSpec::lowest_address &&
               DeviceSpec::address_limit <= interrupt_controller_address);
 
-/// There are no caches, so the cores' one cycle per instruction stands for the whole memory system.
+/// Memory's time comes from the cache model. Without it, the cores' one cycle per instruction stands for that too.
 constexpr Time ideal_latency{};
 
 /// Between stretches the caller looks for Ctrl-C and for the end. They are the same in every run.
@@ -61,11 +62,14 @@ class Node::Module : public sc_core::sc_module {
         core_interrupts("core_interrupts", cpu.cores) {
     bus.map(memory.socket, 0, memory_size);
     bus.map(interrupts.socket, interrupt_controller_address, {interrupt_abi::register_space});
-    Hardware hardware{cpu.cores, cpu.clock, memory.storage(), interrupt_controller_address};
+    if (cpu.caches) caches.emplace(*cpu.caches, cpu.cores);
+    Hardware hardware{cpu.core_clocks(), memory.storage(), interrupt_controller_address};
     for (const GpuSpec& spec : gpu_specs) hardware.gpus.push_back(add_gpu(spec, events));
     hardware.devices = devices.plug(device_specs, bus, interrupts, gpus.size());
-    for (unsigned index = 0; index < cpu.cores; ++index) add_core({index, cpu.clock, cpu.quantum, cpu.dmi});
-    os.emplace(std::move(hardware), clock, events);
+    for (unsigned index = 0; index < cpu.cores; ++index) {
+      add_core({index, hardware.core_clocks[index], cpu.quantum, cpu.dmi, caches ? &*caches : nullptr});
+    }
+    os.emplace(std::move(hardware), cpu.scheduler, clock, events);
     memory.observe_writes([this](std::uint64_t address, std::uint64_t size, Time delay) {
       os->gpu_driver().memory_written(address, size, delay);
     });
@@ -76,6 +80,8 @@ class Node::Module : public sc_core::sc_module {
   models::Memory memory{"memory", memory_size, ideal_latency};
   models::InterruptController interrupts;
   sc_core::sc_vector<sc_core::sc_signal<bool>> core_interrupts;
+  std::optional<models::MemorySystem> caches;
+  std::deque<models::DmaSnooper> snoopers;
   std::deque<Gpu> gpus;
   PluggedDevices devices;
   std::deque<models::Core> cores;
@@ -86,7 +92,13 @@ class Node::Module : public sc_core::sc_module {
     const std::size_t index = gpus.size();
     Gpu& gpu = gpus.emplace_back(index, spec, events);
     bus.map(gpu.link.from_host, gpu_address(index), {abi::register_window_size});
-    gpu.link.to_host.bind(bus.initiators);
+    if (caches) {
+      models::DmaSnooper& snooper = snoopers.emplace_back(fmt::format("snooper_{}", index).c_str(), *caches);
+      gpu.link.to_host.bind(snooper.from_device);
+      snooper.to_bus.bind(bus.initiators);
+    } else {
+      gpu.link.to_host.bind(bus.initiators);
+    }
     interrupts.lines[index].bind(gpu.interrupt);
     return {gpu_address(index), std::bind_front(&models::GpuDevice::open_context, &gpu.device),
             std::bind_front(&models::GpuDevice::close_context, &gpu.device)};
@@ -138,6 +150,16 @@ std::vector<models::GpuStatistics> Node::finish() {
   std::vector<models::GpuStatistics> statistics;
   for (Gpu& gpu : module_->gpus) statistics.push_back(gpu.device.finish());
   return statistics;
+}
+
+std::vector<CoreResult> Node::core_results() {
+  std::vector<CoreResult> results;
+  for (const models::Core& core : module_->cores) {
+    const Scheduler::CoreAccount& account = os().scheduler().account(core.index());
+    results.push_back({os().core_clock(core.index()), account.busy, account.switches, core.instructions()});
+    if (module_->caches) results.back().caches = module_->caches->counters(core.index());
+  }
+  return results;
 }
 
 }  // namespace gpuvp::platform

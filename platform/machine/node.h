@@ -7,6 +7,7 @@
 #include "base/event_sink.h"
 #include "models/gpu/statistics.h"
 #include "platform/os/operating_system.h"
+#include "platform/results/cpu_results.h"
 #include "platform/scenario/scenario.h"
 
 namespace gpuvp::platform {
@@ -29,6 +30,8 @@ class Node {
   bool is_stuck() const;
   /// Closes the accounts and the timeline's spans, and returns each GPU's figures.
   std::vector<models::GpuStatistics> finish();
+  /// Call it after `finish`.
+  std::vector<CoreResult> core_results();
 
  private:
   class Module;

@@ -21,9 +21,12 @@
 
 namespace gpuvp {
 SERIALIZE(Bytes, count)
-}
+SERIALIZE(Frequency, hertz)
+}  // namespace gpuvp
 
 namespace gpuvp::models {
+SERIALIZE(CacheCounters, loads, stores, l1_misses, l2_misses, coherence_misses, invalidations, write_backs, stalled,
+          bus_wait, memory_wait)
 SERIALIZE(ContextStatistics, tenant, kernels, kernel_time_alone, copies, copied, open, running, copying, waiting,
           launching, idle, waiting_by_cause, waiting_behind)
 SERIALIZE(GpuStatistics, elapsed, busy, switching, idle, switches, utilization, sm_occupancy, fairness, contexts)
@@ -33,15 +36,17 @@ namespace gpuvp::platform {
 
 SERIALIZE(Incident, kind, text)
 SERIALIZE(ProcessEnd, exit_code, signal, incident)
+SERIALIZE(CoreResult, clock, busy, switches, instructions, caches)
+SERIALIZE(ContendedLine, name, address, transfers, false_transfers, stalled, cores, functions)
 SERIALIZE(CoreUsage, tenant, running, polling, waiting, waiting_behind)
 SERIALIZE(KernelResult, name, launches, time_alone, source)
 SERIALIZE(Progress, instructions, kernels, reached)
 SERIALIZE(TimeDistribution, count, mean, p50, p90, p99, longest)
 SERIALIZE(StepResults, times, latency, per_second, missed_deadlines)
-SERIALIZE(TenantResult, name, gpus, status, cause, process, start, finish, progress, slowdown, cores, gpu, kernels,
-          steps)
+SERIALIZE(TenantResult, name, gpus, status, cause, process, start, finish, progress, slowdown, cores, contended_lines,
+          gpu, kernels, steps)
 SERIALIZE(GpuResult, model, sharing, statistics)
-SERIALIZE(Results, backend, card, seed, simulated, cut_short, tenants, gpus, notices)
+SERIALIZE(Results, backend, card, seed, simulated, cut_short, tenants, cores, gpus, notices)
 SERIALIZE(RunOutcome, results, measured_times)
 
 std::string encode(const RunOutcome& outcome) {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "models/gpu/device/backend_executor.h"
 #include "platform/machine/backend_session.h"
+#include "platform/machine/contended_lines.h"
 #include "platform/machine/tenant.h"
 #include "platform/os/files/standard_streams.h"
 #include "platform/os/process/process.h"
@@ -66,9 +67,11 @@ class ProgramTenant : public Tenant {
                                   .standard_streams = streams_,
                                   .gpus = {spec_.gpus, {spec_.sharing, spec_.gpu_memory_limit}, &executor_},
                                   .cores = allowed_cores(),
+                                  .priority = priority(),
                                   .seed = plan_.scenario.seed,
                                   .on_instructions = [this](std::uint64_t count) { advance(count, 0); },
                                   .on_end = [this](const ProcessEnd& ending) { process_ended(ending); }});
+    sharing_log_ = process_->memory().space()->sharing_log();
   }
 
   void end_in_deadlock() override { process_->end_in_deadlock(); }
@@ -81,6 +84,9 @@ class ProgramTenant : public Tenant {
     }
     for (const auto& [name, total] : executor_.kernel_totals()) {
       result_.kernels.push_back({name, total.launches, total.time_alone, total.source});
+    }
+    if (const auto& caches = plan_.scenario.cpu.caches; caches && process_) {
+      result_.contended_lines = name_contended_lines(*sharing_log_, process_->program(), caches->line);
     }
     outcome.measured_times[spec_.name] = std::move(measured_times_);
   }
@@ -147,6 +153,7 @@ class ProgramTenant : public Tenant {
   ReportingExecutor executor_;
   std::array<std::shared_ptr<OpenFile>, 3> streams_;
   std::optional<Process> process_;
+  std::shared_ptr<const models::SharingLog> sharing_log_;
   MeasuredTimes measured_times_;
 };
 

@@ -58,6 +58,7 @@ class Run {
       const GpuSpec& spec = plan_.scenario.gpus[results.gpus.size()];
       results.gpus.push_back({spec.description.name, spec.sharing.policy, std::move(statistics)});
     }
+    results.cores = node_.core_results();
     for (const std::unique_ptr<Tenant>& tenant : tenants_) {
       tenant->finish(outcome);
       results.tenants.push_back(with_gpu_figures(tenant->result(), results.gpus));

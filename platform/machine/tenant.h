@@ -34,6 +34,7 @@ class Tenant {
 
  protected:
   CoreMask allowed_cores() const;
+  TaskPriority priority() const { return {.tenant = spec_.sharing.priority}; }
   /// Counts work done just now, and ends the tenant if that was the plan's goal.
   void advance(std::uint64_t instructions, std::uint64_t kernels);
   /// Only the first call counts.

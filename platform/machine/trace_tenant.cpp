@@ -39,7 +39,7 @@ class TraceTenant : public Tenant, private models::ContextOwner, private models:
     }
     port_.emplace(os_, replay_, contexts);
     task_ = std::make_shared<PlayerTask>(*this);
-    os_.scheduler().start(task_);
+    os_.scheduler().start(task_, priority());
   }
 
   void end_in_deadlock() override {

@@ -14,14 +14,14 @@ constexpr std::uint64_t bit_of(unsigned line) { return std::uint64_t{1} << line;
 
 }  // namespace
 
-OperatingSystem::OperatingSystem(Hardware hardware, Clock& clock, EventSink& events)
+OperatingSystem::OperatingSystem(Hardware hardware, const SchedulerOptions& scheduling, Clock& clock, EventSink& events)
     : clock_(clock),
       events_(events),
-      core_clock_(hardware.core_clock),
+      core_clocks_(std::move(hardware.core_clocks)),
       interrupt_controller_(hardware.interrupt_controller),
-      cpus_(hardware.cores),
+      cpus_(core_clocks_.size()),
       memory_(hardware.memory),
-      scheduler_(hardware.cores, clock, events,
+      scheduler_(core_clocks_, scheduling, clock, events,
                  [this](unsigned core) {
                    if (cpus_[core] != nullptr) cpus_[core]->wake();
                  }),

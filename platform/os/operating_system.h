@@ -15,8 +15,7 @@ namespace gpuvp::platform {
 
 /// What the operating system finds on its node.
 struct Hardware {
-  unsigned cores = 1;
-  Frequency core_clock;
+  std::vector<Frequency> core_clocks;
   models::SparseStorage& memory;
   std::uint64_t interrupt_controller = 0;  ///< its bus address. Line N is GPU N's
   std::vector<GpuPort> gpus;
@@ -26,13 +25,13 @@ struct Hardware {
 /// The services that one node's tasks share. It runs on the host, and charges simulated cores for its work.
 class OperatingSystem {
  public:
-  OperatingSystem(Hardware hardware, Clock& clock, EventSink& events);
+  OperatingSystem(Hardware hardware, const SchedulerOptions& scheduling, Clock& clock, EventSink& events);
 
   /// What each core does, for ever.
   [[noreturn]] void run_core(models::Cpu& cpu);
 
   unsigned cores() const { return cpus_.size(); }
-  Frequency core_clock() const { return core_clock_; }
+  Frequency core_clock(unsigned core) const { return core_clocks_[core]; }
   Clock& clock() { return clock_; }
   EventSink& events() { return events_; }
   PhysicalMemory& memory() { return memory_; }
@@ -48,7 +47,7 @@ class OperatingSystem {
 
   Clock& clock_;
   EventSink& events_;
-  const Frequency core_clock_;
+  const std::vector<Frequency> core_clocks_;
   const std::uint64_t interrupt_controller_;
   std::vector<models::Cpu*> cpus_;  // each from when its core starts
   PhysicalMemory memory_;

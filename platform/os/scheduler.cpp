@@ -6,20 +6,20 @@
 #include <bit>
 #include <utility>
 
+#include "base/scaled_time.h"
+
 namespace gpuvp::platform {
-namespace {
 
-/// How far ahead of the others a task that slept may start.
-constexpr Time sleeper_credit = Scheduler::time_slice;
-/// A task that wakes preempts one that has run at least this much longer.
-constexpr Time preemption_margin = 1ms;
-
-}  // namespace
-
-Scheduler::Scheduler(unsigned cores, const Clock& clock, EventSink& events, std::function<void(unsigned)> wake_core)
-    : clock_(clock), events_(events), wake_core_(std::move(wake_core)), cores_(cores) {
-  for (unsigned index = 0; index < cores; ++index)
-    cores_[index].track = events.track("CPU", fmt::format("core {}", index));
+Scheduler::Scheduler(std::span<const Frequency> clocks, SchedulerOptions options, const Clock& clock, EventSink& events,
+                     std::function<void(unsigned)> wake_core)
+    : options_(std::move(options)),
+      policy_(scheduling_policy(options_.policy)),
+      clock_(clock),
+      events_(events),
+      wake_core_(std::move(wake_core)) {
+  for (const Frequency speed : clocks) {
+    cores_.push_back({.clock = speed, .track = events.track("CPU", fmt::format("core {}", cores_.size()))});
+  }
 }
 
 Scheduler::Turn Scheduler::next_turn(unsigned index) {
@@ -36,7 +36,9 @@ Scheduler::Turn Scheduler::next_turn(unsigned index) {
   if (!core.passive) return {core.task, core.slice_end};
   const Time done = polling ? never : later_by(clock_.now(), task.work_left_);
   const Task* rival = best_ready(index);
-  return {nullptr, rival != nullptr && rival->spin_ != Task::Spin::yielding ? std::min(done, core.slice_end) : done};
+  const bool takes_turns = rival != nullptr && rival->spin_ != Task::Spin::yielding && task.standing_.sliced &&
+                           rival->standing_.level == task.standing_.level;
+  return {nullptr, takes_turns ? std::min(done, core.slice_end) : done};
 }
 
 void Scheduler::reschedule(unsigned index) {
@@ -51,21 +53,26 @@ void Scheduler::reschedule(unsigned index) {
       displaced = vacate(core);
     } else {
       core.task->yields_ = false;
-      if (clock_.now() >= core.slice_end) core.slice_end = clock_.now() + time_slice;
+      if (clock_.now() >= core.slice_end) core.slice_end = later_by(clock_.now(), options_.time_slice);
     }
   }
   if (Task* next = core.task ? nullptr : best_ready(index)) {
     charge_waiting(*next, core);
     occupy(index, take_ready(*next));
   }
-  if (displaced) make_ready(std::move(displaced));
+  if (!displaced) return;
+  // A task without time slices goes behind its equals only when it yields.
+  const bool keeps_place = !displaced->standing_.sliced && !displaced->yields_;
+  make_ready(std::move(displaced), keeps_place);
 }
 
 bool Scheduler::should_give_way(unsigned index, const Task& rival) const {
   const Core& core = cores_[index];
   if (rival.spin_ == Task::Spin::yielding) return false;
-  if (core.task->yields_ || core.task->spin_ == Task::Spin::yielding) return true;
-  return clock_.now() >= core.slice_end && rival.virtual_time_ <= core.task->virtual_time_;
+  const Task& task = *core.task;
+  if (task.spin_ == Task::Spin::yielding) return true;
+  if (rival.standing_.level != task.standing_.level) return rival.standing_.level > task.standing_.level;
+  return task.yields_ || (task.standing_.sliced && clock_.now() >= core.slice_end && served(rival) <= served(task));
 }
 
 Task* Scheduler::best_ready(unsigned core) const {
@@ -81,12 +88,15 @@ void Scheduler::occupy(unsigned index, std::shared_ptr<Task> task) {
   Core& core = cores_[index];
   task->state_ = Task::State::running;
   task->yields_ = false;
-  if (task->last_core_ != index || core.previous_task != task.get()) task->work_left_ += switch_cost;
+  if (task->last_core_ != index || core.previous_task != task.get()) {
+    task->work_left_ = later_by(task->work_left_, options_.switch_cost);
+    ++core.account.switches;
+  }
   task->last_core_ = index;
   core.task = std::move(task);
   core.passive = core.polling = false;
   core.charged_until = core.span_start = clock_.now();
-  core.slice_end = clock_.now() + time_slice;
+  core.slice_end = later_by(clock_.now(), options_.time_slice);
 }
 
 std::shared_ptr<Task> Scheduler::vacate(Core& core) {
@@ -96,19 +106,25 @@ std::shared_ptr<Task> Scheduler::vacate(Core& core) {
   return std::exchange(core.task, nullptr);
 }
 
-void Scheduler::make_ready(std::shared_ptr<Task> task) {
-  const auto is_free = [&](unsigned index) { return may_use(*task, index) && !cores_[index].task; };
-  unsigned index = 0;
-  if (task->last_core_ && is_free(*task->last_core_)) index = *task->last_core_;
-  while (index < cores_.size() && !is_free(index)) ++index;
-  if (index < cores_.size()) {
-    occupy(index, std::move(task));
-    wake_core_(index);
+/// The fastest, and of equals the one that the task had last.
+std::optional<unsigned> Scheduler::free_core_for(const Task& task) const {
+  const auto merit = [&](unsigned index) { return std::pair(cores_[index].clock.hertz, task.last_core_ == index); };
+  std::optional<unsigned> best;
+  for (unsigned index = 0; index < cores_.size(); ++index) {
+    if (may_use(task, index) && !cores_[index].task && (!best || merit(index) > merit(*best))) best = index;
+  }
+  return best;
+}
+
+void Scheduler::make_ready(std::shared_ptr<Task> task, bool keeps_place) {
+  if (!keeps_place) task->arrival_ = ++arrivals_;
+  if (const std::optional<unsigned> index = free_core_for(*task)) {
+    occupy(*index, std::move(task));
+    wake_core_(*index);
     return;
   }
   task->state_ = Task::State::ready;
   task->ready_since_ = clock_.now();
-  task->arrival_ = ++arrivals_;
   wake_passive_cores(*task);
   ready_.emplace(rank_of(*task), task);
 }
@@ -120,15 +136,16 @@ void Scheduler::wake_passive_cores(const Task& task) {
   }
 }
 
+/// Ends the slice of an equal that has had a third of a slice more. Lower levels give way by themselves.
 void Scheduler::preempt_for(const Task& task) {
   Core* victim = nullptr;
-  Time longest = task.virtual_time_ + preemption_margin;
+  Time longest = later_by(served(task), options_.time_slice / 3);
   for (unsigned index = 0; index < cores_.size(); ++index) {
     Core& core = cores_[index];
     if (!may_use(task, index) || core.slice_end <= clock_.now()) continue;
     charge(core);
-    if (core.task->virtual_time_ > longest) {
-      longest = core.task->virtual_time_;
+    if (core.task->standing_.level == task.standing_.level && served(*core.task) > longest) {
+      longest = served(*core.task);
       victim = &core;
     }
   }
@@ -140,11 +157,13 @@ void Scheduler::charge(Core& core) {
   if (!core.task) return;
   Task& task = *core.task;
   task.time_on_core_ += elapsed;
-  task.virtual_time_ += elapsed;
+  core.account.busy += elapsed;
   task.usage_.running += elapsed;
   if (core.polling) task.usage_.polling += elapsed;
   if (core.passive) task.work_left_ -= std::min(elapsed, task.work_left_);
 
+  if (task.standing_.weight == 0) return;
+  task.virtual_time_ = later_by(task.virtual_time_, scaled(elapsed, 1 / task.standing_.weight));
   const Task* next = ready_.empty() ? &task : ready_.begin()->second.get();
   if (next->spin_ == Task::Spin::yielding) next = &task;
   virtual_now_ = std::max(virtual_now_, std::min(task.virtual_time_, next->virtual_time_));
@@ -168,7 +187,9 @@ Scheduler::Core* Scheduler::core_of(const Task& task) {
   return task.last_core_ && cores_[*task.last_core_].task.get() == &task ? &cores_[*task.last_core_] : nullptr;
 }
 
-void Scheduler::start(std::shared_ptr<Task> task) {
+void Scheduler::start(std::shared_ptr<Task> task, const TaskPriority& priority) {
+  task->priority_ = priority;
+  task->standing_ = policy_(priority);
   task->virtual_time_ = virtual_now_;
   make_ready(std::move(task));
 }
@@ -199,7 +220,8 @@ void Scheduler::wake(Task& task) {
   if (was_ready) charge_waiting(task, cores_[std::countr_zero(task.affinity_)]);
   std::shared_ptr<Task> woken = was_ready ? take_ready(task) : std::move(blocked_.extract(&task).mapped());
   task.spin_ = Task::Spin::no;
-  task.virtual_time_ = std::max(task.virtual_time_, virtual_now_ - sleeper_credit);
+  // It may start one slice ahead of the others.
+  task.virtual_time_ = std::max(task.virtual_time_, virtual_now_ - options_.time_slice);
   make_ready(std::move(woken));
   if (task.state_ == Task::State::ready) preempt_for(task);
 }
@@ -217,6 +239,19 @@ void Scheduler::set_affinity(Task& task, CoreMask cores) {
     charge_waiting(task, awaited);
     make_ready(take_ready(task));
   }
+}
+
+void Scheduler::set_priority(Task& task, const TaskPriority& priority) {
+  Core* core = core_of(task);
+  if (core != nullptr) charge(*core);
+  std::shared_ptr<Task> waiting = task.state_ == Task::State::ready ? take_ready(task) : nullptr;
+  if (task.standing_.weight == 0) task.virtual_time_ = virtual_now_;
+  task.priority_ = priority;
+  task.standing_ = policy_(priority);
+  if (core != nullptr) wake_core_(*task.last_core_);
+  if (!waiting) return;
+  wake_passive_cores(task);
+  ready_.emplace(rank_of(task), std::move(waiting));
 }
 
 void Scheduler::block(Task& task) {

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -11,11 +13,15 @@
 
 namespace gpuvp::platform {
 
-/// Shares the cores fairly among tasks: the one that has run least goes next, and a task that wakes may preempt.
+/// Puts tasks on cores, from one queue. The policy gives each task a Standing: the highest level goes next, and within
+/// a level the task that has had the least of its share, or else the one that has waited longest.
 class Scheduler {
  public:
-  static constexpr Time time_slice = 3ms;
-  static constexpr Time switch_cost = 1us;
+  /// What tasks have had of one core.
+  struct CoreAccount {
+    Time busy{};
+    std::uint64_t switches = 0;
+  };
 
   /// What a core does next: run `task`, or with none, nothing. Either lasts until `until` at the latest.
   struct Turn {
@@ -23,20 +29,23 @@ class Scheduler {
     Time until = never;
   };
 
-  /// `wake_core` makes an idle core ask for its next turn.
-  Scheduler(unsigned cores, const Clock& clock, EventSink& events, std::function<void(unsigned)> wake_core);
+  /// There is a core for each of `clocks`. `wake_core` makes an idle core ask for its next turn.
+  Scheduler(std::span<const Frequency> clocks, SchedulerOptions options, const Clock& clock, EventSink& events,
+            std::function<void(unsigned)> wake_core);
 
+  const SchedulerOptions& options() const { return options_; }
   CoreMask all_cores() const { return ~CoreMask{0} >> (64 - cores_.size()); }
   Turn next_turn(unsigned core);
 
   /// The scheduler keeps the task until it has ended and left its core.
-  void start(std::shared_ptr<Task> task);
+  void start(std::shared_ptr<Task> task, const TaskPriority& priority = {});
   void end(Task& task);
   /// Ends a `block` or a `spin`.
   void wake(Task& task);
   /// Makes the task hold a core for `time` more, executing nothing, before it runs on. It can be preempted meanwhile.
   void work(Task& task, Time time);
   void set_affinity(Task& task, CoreMask cores);
+  void set_priority(Task& task, const TaskPriority& priority);
 
   // A task calls these on itself, last in its run().
   void block(Task& task);
@@ -45,6 +54,7 @@ class Scheduler {
   void yield(Task& task);
 
   Time time_on_core(const Task& task) const;
+  const CoreAccount& account(unsigned core) const { return cores_[core].account; }
   /// Brings each CoreUsage's `running` up to now.
   void update_accounts();
   /// Whether any task can go on without being woken.
@@ -54,6 +64,8 @@ class Scheduler {
 
  private:
   struct Core {
+    Frequency clock;
+    CoreAccount account;
     std::shared_ptr<Task> task;
     const Task* previous_task = nullptr;  // only compared
     const CoreUsage* previous_usage = nullptr;
@@ -65,11 +77,12 @@ class Scheduler {
     Time span_start{};
   };
 
-  /// Among ready tasks: those that only yield last, then the least served first, then in order of arrival.
-  using Rank = std::tuple<bool, Time, std::uint64_t>;
+  /// Among ready tasks: those that only yield last, then by level, the least served first, then in order of arrival.
+  using Rank = std::tuple<bool, std::int64_t, Time, std::uint64_t>;
 
+  static Time served(const Task& task) { return task.standing_.weight > 0 ? task.virtual_time_ : Time{}; }
   static Rank rank_of(const Task& task) {
-    return {task.spin_ == Task::Spin::yielding, task.virtual_time_, task.arrival_};
+    return {task.spin_ == Task::Spin::yielding, -task.standing_.level, served(task), task.arrival_};
   }
   static bool may_use(const Task& task, unsigned core) { return (task.affinity_ >> core & 1) != 0; }
   Core* core_of(const Task& task);
@@ -82,10 +95,13 @@ class Scheduler {
   std::shared_ptr<Task> take_ready(Task& task);
   bool should_give_way(unsigned index, const Task& rival) const;
   void reschedule(unsigned index);
-  void make_ready(std::shared_ptr<Task> task);
+  std::optional<unsigned> free_core_for(const Task& task) const;
+  void make_ready(std::shared_ptr<Task> task, bool keeps_place = false);
   void preempt_for(const Task& task);
   void wake_passive_cores(const Task& task);
 
+  const SchedulerOptions options_;
+  const SchedulingPolicy policy_;
   const Clock& clock_;
   EventSink& events_;
   std::function<void(unsigned)> wake_core_;

@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "models/cpu/cpu.h"
+#include "platform/os/scheduling/policy.h"
 
 namespace gpuvp::platform {
 
@@ -35,6 +36,7 @@ class Task {
   virtual void run(models::Cpu& cpu, Time slice_end) = 0;
 
   CoreMask affinity() const { return affinity_; }
+  const TaskPriority& priority() const { return priority_; }
   bool ended() const { return state_ == State::ended; }
 
  private:
@@ -46,13 +48,15 @@ class Task {
   const std::string name_;
   CoreUsage& usage_;
   CoreMask affinity_;
+  TaskPriority priority_;
+  Standing standing_;
   State state_ = State::blocked;
   Spin spin_ = Spin::no;
   bool yields_ = false;
   std::optional<unsigned> last_core_;
   Time work_left_{};  // core time to use up before run() is called again
   Time time_on_core_{};
-  Time virtual_time_{};  // as time_on_core_, but raised after a sleep, so that sleeping earns no long claim
+  Time virtual_time_{};  // time_on_core_ over its weight, raised after a sleep so that sleeping earns no long claim
   Time ready_since_{};
   std::uint64_t arrival_ = 0;
 };

@@ -1,3 +1,3 @@
 gpuvp_library(gpuvp_results
-  SOURCES results_folder.cpp summary_json.cpp summary_table.cpp timeline.cpp
+  SOURCES cpu_summary.cpp results_folder.cpp summary_json.cpp summary_table.cpp timeline.cpp
   USES gpuvp_base)

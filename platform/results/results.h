@@ -10,6 +10,7 @@
 #include "models/gpu/statistics.h"
 #include "platform/os/process/process_end.h"
 #include "platform/os/task.h"
+#include "platform/results/cpu_results.h"
 
 namespace gpuvp::platform {
 
@@ -54,6 +55,7 @@ struct TenantResult {
   Progress progress;
   std::optional<double> slowdown;
   CoreUsage cores;
+  std::optional<std::vector<ContendedLine>> contended_lines;  ///< of a program, with caches
   models::ContextStatistics gpu;      ///< the sum over its contexts
   std::vector<KernelResult> kernels;  ///< the longest in all first
   std::optional<StepResults> steps;
@@ -73,6 +75,7 @@ struct Results {
   Time simulated{};
   bool cut_short = false;  ///< by Ctrl-C or --timeout
   std::vector<TenantResult> tenants;
+  std::vector<CoreResult> cores;
   std::vector<GpuResult> gpus;
   std::vector<std::string> notices;
 };

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "base/json_writer.h"
+#include "platform/results/cpu_summary.h"
 #include "platform/results/summary.h"
 
 namespace gpuvp::platform {
@@ -86,6 +87,7 @@ void write_tenant(JsonWriter& json, const TenantResult& tenant) {
   if (tenant.progress.instructions > 0) json.field("instructions", tenant.progress.instructions);
   if (tenant.steps) write_steps(json, *tenant.steps);
   write_time_accounts(json, tenant);
+  if (tenant.contended_lines) write_contended_lines(json, *tenant.contended_lines);
   write_kernels(json, tenant);
   json.end_object();
 }
@@ -117,7 +119,8 @@ std::string summary_json(const Results& results) {
   json.field("seed", results.seed).field("simulated_seconds", to_seconds(results.simulated));
   json.key("tenants").begin_object();
   for (const TenantResult& tenant : results.tenants) write_tenant(json, tenant);
-  json.end_object().key("gpus").begin_array();
+  write_cores(json.end_object(), results.cores);
+  json.key("gpus").begin_array();
   for (const GpuResult& gpu : results.gpus) write_gpu(json, gpu);
   json.end_array().key("notices").begin_array();
   for (const std::string& notice : results.notices) json.value(notice);

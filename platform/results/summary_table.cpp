@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/results/cpu_summary.h"
 #include "platform/results/summary.h"
 
 namespace gpuvp::platform {
@@ -73,7 +74,7 @@ std::string tenant_rows(const std::vector<TenantResult>& tenants) {
 }  // namespace
 
 std::string summary_table(const Results& results) {
-  std::string text = tenant_rows(results.tenants);
+  std::string text = tenant_rows(results.tenants) + cache_table(results);
   for (std::size_t index = 0; index < results.gpus.size(); ++index) {
     const GpuResult& gpu = results.gpus[index];
     if (gpu.statistics.contexts.empty()) continue;

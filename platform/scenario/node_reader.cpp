@@ -2,39 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "platform/scenario/cpu_reader.h"
 #include "platform/scenario/device_reader.h"
 #include "platform/scenario/gpu_description.h"
 
 namespace gpuvp::platform {
 namespace {
 
-constexpr std::string_view cpu_keys[] = {"cores", "clock", "quantum", "dmi", "scheduler", "caches"};
 constexpr std::string_view gpu_keys[] = {"model", "count", "sharing", "time_slice", "permits", "watchdog"};
 constexpr std::string_view network_keys[] = {"preset", "gpudirect", "bandwidth", "latency"};
 constexpr std::string_view default_gpu = "h100";
-constexpr std::int64_t most_cores = 64;
 constexpr std::int64_t most_gpus = 64;
 constexpr std::int64_t most_permits = 4096;
-
-CpuSpec read_cpu(const Setting& group) {
-  group.allow_keys(cpu_keys);
-  CpuSpec cpu;
-  if (const auto cores = group.find("cores")) cpu.cores = cores->integer(1, most_cores);
-  if (const auto clock = group.find("clock")) {
-    cpu.clock = clock->frequency();
-    if (cpu.clock.hertz < 1e6 || cpu.clock.hertz > 1e11) clock->fail("must be from 1MHz to 100GHz");
-  }
-  if (const auto quantum = group.find("quantum")) cpu.quantum = quantum->time(1ns);
-  if (const auto dmi = group.find("dmi")) cpu.dmi = dmi->flag();
-  if (const auto caches = group.find("caches"); caches && caches->flag()) {
-    caches->fail_as_unreleased("cache models", "Write caches: false");
-  }
-  if (const auto scheduler = group.find("scheduler"); scheduler && scheduler->lower_case_text() != "fair") {
-    scheduler->fail_as_unreleased(fmt::format("\"{}\" and other schedulers but \"fair\"", scheduler->text()),
-                                  "Write scheduler: fair");
-  }
-  return cpu;
-}
 
 models::GpuDescription read_model(const Setting& model, const std::filesystem::path& folder) {
   const bool is_file = model.text().find_first_of("./") != std::string::npos;
@@ -78,7 +57,7 @@ void read_node(const Setting& root, const std::filesystem::path& folder, Scenari
     nodes->fail_as_unreleased("several nodes and lists of nodes", "Write nodes: 1, and describe it with cpu and gpu");
   }
   if (const auto network = root.find("network")) check_network(*network, scenario);
-  if (const auto cpu = root.find("cpu")) scenario.cpu = read_cpu(*cpu);
+  if (const auto cpu = root.find("cpu")) scenario.cpu = read_cpu(*cpu, scenario.notices);
   const UsersModels given = read_plugins(root, folder);
   if (const auto gpu = root.find("gpu")) {
     for (const Setting& group : gpu->items()) add_gpus(group, folder, given, scenario);

@@ -108,6 +108,7 @@ class Placer {
       const auto option = setting.find(key);
       // Missed deadlines are counted under every policy.
       if (!option || (key == "deadline" && std::holds_alternative<TraceSpec>(tenant.work))) continue;
+      if (key == "priority" && scenario_.cpu.scheduler.policy == "priority") continue;
       for (const std::uint32_t gpu : tenant.gpus) {
         const models::SharingOptions& sharing = scenario_.gpus[gpu].sharing;
         if (models::policy_uses(sharing, key)) continue;

@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "models/gpu/description.h"
 #include "models/gpu/sharing/sharing.h"
+#include "platform/scenario/cpu_spec.h"
 
 namespace gpuvp::models {
 struct DeviceType;
@@ -20,13 +21,6 @@ struct DeviceType;
 namespace gpuvp::platform {
 
 struct Trace;
-
-struct CpuSpec {
-  std::uint32_t cores = 4;  ///< 1 to 64
-  Frequency clock{2.5e9};
-  Time quantum = 4us;
-  bool dmi = true;
-};
 
 struct GpuSpec {
   models::GpuDescription description;

@@ -1,2 +1,3 @@
+add_subdirectory(cache)
 add_subdirectory(gpu)
 add_subdirectory(node)

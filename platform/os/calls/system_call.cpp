@@ -18,7 +18,7 @@ const SystemCallEntry* find_entry(std::uint64_t number) {
   static const std::vector<const SystemCallEntry*> by_number = [] {
     std::vector<const SystemCallEntry*> table;
     for (const auto entries : {descriptor_calls(), path_calls(), memory_calls(), thread_calls(), signal_calls(),
-                               time_calls(), information_calls()}) {
+                               scheduling_calls(), time_calls(), information_calls()}) {
       for (const SystemCallEntry& entry : entries) {
         table.resize(std::max(table.size(), entry.number + 1));
         table[entry.number] = &entry;

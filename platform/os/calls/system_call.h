@@ -41,6 +41,7 @@ std::span<const SystemCallEntry> descriptor_calls();
 std::span<const SystemCallEntry> path_calls();
 std::span<const SystemCallEntry> memory_calls();
 std::span<const SystemCallEntry> thread_calls();
+std::span<const SystemCallEntry> scheduling_calls();
 std::span<const SystemCallEntry> signal_calls();
 std::span<const SystemCallEntry> time_calls();
 std::span<const SystemCallEntry> information_calls();

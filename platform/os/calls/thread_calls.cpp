@@ -2,7 +2,6 @@
 #include <sched.h>
 #include <sys/prctl.h>
 
-#include <algorithm>
 #include <array>
 #include <climits>
 
@@ -29,7 +28,7 @@ std::int64_t start_thread(const SystemCall& call) {
   registers.x[0] = 0;
   registers.sp = call[1];
   if ((flags & CLONE_SETTLS) != 0) registers.thread_pointer = call[3];
-  Thread& child = call.process.start_thread(registers, call.thread.affinity());
+  Thread& child = call.process.start_thread(registers, call.thread.affinity(), call.thread.priority());
   child.signals.blocked = call.thread.signals.blocked;
   if ((flags & CLONE_CHILD_CLEARTID) != 0) child.cleared_at_exit = call[4];
   if ((flags & CLONE_PARENT_SETTID) != 0) call.memory.put(call[2], child.id());
@@ -84,38 +83,6 @@ std::int64_t futex(const SystemCall& call) {
   }
 }
 
-Thread& target_of(const SystemCall& call) {
-  Thread* thread = call.integer(0) == 0 ? &call.thread : call.process.find_thread(call.integer(0));
-  if (thread == nullptr) throw ErrnoError(ESRCH);
-  return *thread;
-}
-
-std::int64_t get_affinity(const SystemCall& call) {
-  if (call[1] < sizeof(CoreMask)) return -EINVAL;
-  call.memory.put(call[2], target_of(call).affinity());
-  return sizeof(CoreMask);
-}
-
-std::int64_t set_affinity(const SystemCall& call) {
-  CoreMask cores = 0;
-  call.memory.read(call[2], std::as_writable_bytes(std::span(&cores, 1)).first(std::min(call[1], sizeof cores)));
-  cores &= call.process.allowed_cores();
-  if (cores == 0) return -EINVAL;
-  call.process.os().scheduler().set_affinity(target_of(call), cores);
-  return 0;
-}
-
-std::int64_t yield(const SystemCall& call) {
-  call.process.os().scheduler().yield(call.thread);
-  return 0;
-}
-
-std::int64_t current_core(const SystemCall& call) {
-  if (call[0] != 0) call.memory.put(call[0], call.cpu.index());
-  if (call[1] != 0) call.memory.put(call[1], 0U);
-  return 0;
-}
-
 std::int64_t control_thread(const SystemCall& call) {
   std::array<char, 16> name{};
   switch (call.integer(0)) {
@@ -137,11 +104,7 @@ constexpr SystemCallEntry entries[] = {
     {96, set_exit_word},                                                             // set_tid_address
     {98, futex},                                                                     // futex
     {99, succeed},                                                                   // set_robust_list
-    {122, set_affinity},                                                             // sched_setaffinity
-    {123, get_affinity},                                                             // sched_getaffinity
-    {124, yield},                                                                    // sched_yield
     {167, control_thread},                                                           // prctl
-    {168, current_core},                                                             // getcpu
     {178, [](const SystemCall& call) -> std::int64_t { return call.thread.id(); }},  // gettid
     {220, start_thread, thread_creation_cost},                                       // clone
     {293, decline},                                                                  // rseq

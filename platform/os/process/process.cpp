@@ -21,7 +21,8 @@ Process::Process(OperatingSystem& os, CoreUsage& usage, ProcessSetup setup)
       gpus_(*this, setup_.gpus) {
   for (const std::shared_ptr<OpenFile>& stream : setup_.standard_streams) descriptors_.add(stream);
   add_special_files(*this);
-  start_thread(load_program(program(), setup_.arguments, setup_.environment, random_, memory_), setup_.cores);
+  start_thread(load_program(program(), setup_.arguments, setup_.environment, random_, memory_), setup_.cores,
+               setup_.priority);
 }
 
 Thread* Process::find_thread(int id) const {
@@ -29,9 +30,9 @@ Thread* Process::find_thread(int id) const {
   return thread == threads_.end() ? nullptr : thread->get();
 }
 
-Thread& Process::start_thread(const models::Registers& registers, CoreMask affinity) {
+Thread& Process::start_thread(const models::Registers& registers, CoreMask affinity, const TaskPriority& priority) {
   threads_.push_back(std::make_shared<Thread>(*this, identity::process + threads_started_++, registers, affinity));
-  os_.scheduler().start(threads_.back());
+  os_.scheduler().start(threads_.back(), priority);
   return *threads_.back();
 }
 

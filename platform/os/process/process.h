@@ -30,6 +30,7 @@ struct ProcessSetup {
   std::array<std::shared_ptr<OpenFile>, 3> standard_streams;
   GpuAccess gpus;
   CoreMask cores = 0;
+  TaskPriority priority;
   std::uint64_t seed = 0;
   std::function<void(std::uint64_t)> on_instructions;
   /// Called once it has ended, possibly from within a GPU's callback.
@@ -61,7 +62,7 @@ class Process {
   /// Those that have not ended, in order of creation.
   const std::vector<std::shared_ptr<Thread>>& threads() const { return threads_; }
   Thread* find_thread(int id) const;
-  Thread& start_thread(const models::Registers& registers, CoreMask affinity);
+  Thread& start_thread(const models::Registers& registers, CoreMask affinity, const TaskPriority& priority);
   void exit_thread(Thread& thread, int exit_code);
 
   void count_instructions(std::uint64_t count) const { setup_.on_instructions(count); }

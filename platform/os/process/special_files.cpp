@@ -14,7 +14,7 @@ std::string processor_list(const OperatingSystem& os) {
   std::string text;
   for (unsigned core = 0; core < os.cores(); ++core) {
     text += fmt::format("processor\t: {}\nmodel name\t: gpuvp Armv8.0\ncpu MHz\t\t: {:.3f}\nFeatures\t: fp asimd\n\n",
-                        core, os.core_clock().hertz / 1e6);
+                        core, os.core_clock(core).hertz / 1e6);
   }
   return text;
 }

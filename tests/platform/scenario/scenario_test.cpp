@@ -52,7 +52,7 @@ TEST_F(ScenarioTest, ReadsTheHardwareOfVersion1) {
   EXPECT_EQ(scenario.seed, 7U);
   EXPECT_EQ(scenario.duration, 3s);
   EXPECT_EQ(scenario.cpu.cores, 8U);
-  EXPECT_EQ(scenario.cpu.clock.hertz, 3e9);
+  EXPECT_EQ(scenario.cpu.core_clocks().back().hertz, 3e9);
   EXPECT_EQ(scenario.cpu.quantum, 2us);
   EXPECT_FALSE(scenario.cpu.dmi);
   ASSERT_EQ(scenario.gpus.size(), 3U);
@@ -134,7 +134,7 @@ TEST_F(ScenarioTest, ReadsFilesAsPeopleAndEditorsWriteThem) {
   }
   for (const std::string& form : forms) {
     const Scenario scenario = read(form);
-    EXPECT_EQ(scenario.cpu.clock.hertz, 2.5e9);
+    EXPECT_EQ(scenario.cpu.core_clocks().back().hertz, 2.5e9);
     EXPECT_FALSE(scenario.cpu.dmi);
     EXPECT_EQ(scenario.gpus[0].sharing.policy, "mps");
     EXPECT_EQ(std::get<ProgramSpec>(scenario.tenants[0].work).args, (Words{"-n", "5"}));
@@ -281,9 +281,9 @@ TEST_F(ScenarioTest, TenantsThatNameNoMigProfileGetOne) {
 }
 
 TEST_F(ScenarioTest, NamesWhatIsNotInThisRelease) {
-  for (const std::string key : {"nodes=2", "nodes=nodes.csv", "network.latency=1us", "jobs.log=pods.csv",
-                                "events=[{at: 1s}]", "cpu.caches=true", "cpu.scheduler=fifo", "tenants.a.ranks=2",
-                                "tenants.a.native=run", "tenants.a.trace=[trace.json, trace.json]"}) {
+  for (const std::string key :
+       {"nodes=2", "nodes=nodes.csv", "network.latency=1us", "jobs.log=pods.csv", "events=[{at: 1s}]",
+        "tenants.a.ranks=2", "tenants.a.native=run", "tenants.a.trace=[trace.json, trace.json]"}) {
     const std::string message = refusal("tenants: {a: {trace: trace.json}}", {key});
     EXPECT_TRUE(contains(message, "--set " + key.substr(0, key.find('='))));
     EXPECT_TRUE(contains(message, "not in this release"));

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/units.h"
+
+namespace gpuvp::models {
+
+/// With a longer quantum, a thread could be done with a line before any other had been seen to want it.
+inline constexpr Time longest_quantum_with_caches = 4us;
+
+struct CacheLevel {
+  Bytes size;  ///< a whole number of sets, each of `ways` lines
+  std::uint32_t ways = 1;
+  Time latency{};
+};
+
+/// Private L1 data caches, one L2 and memory, on one snooping bus. Each latency is all that an access served from
+/// there adds to its instruction's one cycle, when nothing is in its way.
+struct CacheConfig {
+  Bytes line{64};  ///< a power of two, at most a page
+  CacheLevel l1{32_KiB, 8, 0ns};
+  CacheLevel l2{1_MiB, 16, 10ns};
+  Time transfer_latency = 30ns;  ///< to take a line from another core's L1
+  Time memory_latency = 80ns;
+  Bandwidth bus_bandwidth{64e9};
+  Bandwidth memory_bandwidth{25e9};
+};
+
+}  // namespace gpuvp::models

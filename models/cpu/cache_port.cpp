@@ -1,0 +1,128 @@
+#include "models/cpu/cache_port.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace gpuvp::models {
+namespace {
+
+/// Starting a slice costs the host as much as some fifty instructions.
+constexpr std::uint64_t longest_slice = 512;
+
+SharedLine::Parts parts_of(std::uint64_t offset, std::size_t size, Bytes line) {
+  const std::uint64_t part = SharedLine::part_size(line);
+  const std::uint64_t last = (offset + size - 1) / part;
+  return (~SharedLine::Parts{0} >> (63 - last)) & (~SharedLine::Parts{0} << offset / part);
+}
+
+}  // namespace
+
+CachePort::CachePort(MemorySystem& caches, unsigned core, Frequency clock)
+    : caches_(caches),
+      core_(core),
+      clock_(clock),
+      line_bits_(std::countr_zero(caches.config().line.count)),
+      hit_latency_(caches.config().l1.latency),
+      l1_(caches.tags().l1(core)),
+      counters_(caches.tags().counters(core)) {
+  recent_ways_.fill(l1_.ways().data());
+}
+
+void CachePort::enter(AddressSpace& space) {
+  log_ = space.sharing_log().get();
+  if (mappings_ == space.mappings_token()) return;
+  mappings_ = space.mappings_token();
+  forget_pages();
+}
+
+EngineStop CachePort::run(InstructionEngine& engine, Registers& registers, CoreServices& core, AddressSpace& space,
+                          Horizon horizon) {
+  enter(space);
+  exact_registers_ = nullptr;
+  Time end = std::min(horizon.end, horizon.now + longest_quantum_with_caches);
+  Time now = unstalled_time_ = horizon.now;
+  EngineStop total;
+  for (bool goes_on = true; goes_on;) {
+    const Time slice_start = now;
+    const bool lately_contended = now < last_contention_ + longest_quantum_with_caches;
+    const Time slice_end = lately_contended ? std::min(end, horizon.others_due) : end;
+    const EngineStop stop = engine.run(registers, core, slice_length(slice_end - now));
+    total = {stop.reason, total.instructions + stop.instructions};
+    unstalled_time_ = horizon.now + clock_.time_of(static_cast<double>(total.instructions));
+    now = unstalled_time_ + stalled_;
+    if (stop.instructions > 0)
+      pace_ = std::max(Time{1}, (now - slice_start) / static_cast<Time::rep>(stop.instructions));
+    if (last_contention_ >= slice_start) end = std::min(end, horizon.others_due);
+
+    if (SharedLine* record = std::exchange(awaiting_sample_, nullptr)) {
+      take_sample(*record, registers);
+    } else {
+      goes_on = stop.reason == StopReason::budget_spent && now < end;
+    }
+  }
+  exact_registers_ = &registers;
+  return total;
+}
+
+std::uint64_t CachePort::slice_length(Time time_left) const {
+  const auto instructions = static_cast<std::uint64_t>(std::max(time_left, Time{}) / pace_);
+  return std::clamp(instructions, least_instructions_per_run, longest_slice);
+}
+
+bool CachePort::access(Access access, std::uint64_t address, std::uint64_t physical, std::size_t size) {
+  const std::uint64_t line_size = caches_.config().line.count;
+  for (std::size_t done = 0; done < size;) {
+    const std::size_t part = std::min<std::uint64_t>(size - done, line_size - (address + done) % line_size);
+    if (!access_line(access == Access::write, address + done, (physical + done) >> line_bits_, part)) return false;
+    done += part;
+  }
+  return true;
+}
+
+bool CachePort::access_line(bool write, std::uint64_t address, std::uint64_t line, std::size_t size) {
+  if (awaiting_sample_ != nullptr) return false;
+  CacheWay*& guess = recent_ways_[slot_of(line, recent_ways_.size())];
+  if (CacheWay* way = l1_.find(line); way != nullptr && hit(*way, line, write)) {
+    guess = way;
+    return true;
+  }
+
+  const Time now = unstalled_time_ + stalled_;
+  const std::uint64_t offset = address & (caches_.config().line.count - 1);
+  SharedLine* record = caches_.is_contended(line, now) ? log_->find(address - offset) : nullptr;
+  if (record != nullptr && record->take_sample()) {
+    // The engine tells the program counter only when it stops.
+    if (exact_registers_ == nullptr) {
+      awaiting_sample_ = record;
+      return false;
+    }
+    take_sample(*record, *exact_registers_);
+  }
+
+  const MemorySystem::Cost cost = caches_.access(core_, line, write, now);
+  guess = &cost.way;
+  stalled_ += cost.stall;
+  if (cost.way.contended) last_contention_ = now;
+  // A line that changes hands only now and then gets no record.
+  if (record == nullptr && cost.transfer && cost.was_contended) record = &log_->at(address - offset);
+  if (record != nullptr) {
+    record->record(core_, parts_of(offset, size, caches_.config().line), write, cost.transfer);
+    if (cost.transfer) record->stalled += cost.stall;
+  }
+  return true;
+}
+
+void CachePort::take_sample(SharedLine& record, const Registers& registers) {
+  ++record.sites[{registers.pc, registers.x[Registers::link]}];
+}
+
+void CachePort::remember_page(const Region& region, std::uint64_t address, std::byte* dmi_pointer) {
+  const std::uint64_t number = address / page_size;
+  const std::uint64_t start = number * page_size;
+  pages_[slot_of(number, pages_.size())] = {region.permissions.read ? number : UINT64_MAX,
+                                            region.permissions.write ? number : UINT64_MAX, region.physical_of(start),
+                                            dmi_pointer + (start - region.start)};
+}
+
+}  // namespace gpuvp::models

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "platform/scenario/cpu_spec.h"
+#include "platform/scenario/setting.h"
+
+namespace gpuvp::platform {
+
+/// Reads the scenario's `cpu`.
+CpuSpec read_cpu(const Setting& group, std::vector<std::string>& notices);
+
+}  // namespace gpuvp::platform

@@ -1,0 +1,1 @@
+gpuvp_test(cache_tests SOURCES cache_test.cpp USES gpuvp_cache)
