@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/choices.h"
 #include "gpu_bridge/cpu/cpu_backend.h"
+#include "gpu_bridge/remote/token.h"
 #include "gpu_bridge/remote/worker.h"
 
 namespace gpuvp::bridge {
@@ -20,6 +22,38 @@ std::vector<ServerAddress> parse_servers(std::string_view list) {
     start = end + 1;
   }
   return servers;
+}
+
+/// Without a token it is still worth knocking: the server's absence is the first thing for the user to know.
+std::string token_for(const BackendRequest& request) {
+  std::error_code ignored;
+  if (!request.token_file && !std::filesystem::exists(default_token_file(), ignored)) return {};
+  return read_token(request.token_file.value_or(default_token_file()));
+}
+
+BackendChoice greet_servers(const BackendRequest& request, const std::atomic<bool>* stop) {
+  const std::string token = token_for(request);
+  BackendChoice choice;
+  for (const ServerAddress& address : request.servers) {
+    const RemoteServer server(address, token);
+    const protocol::Welcome welcome = server.open_session(stop)->welcome();
+    const BackendChoice lent{welcome.backend == "cuda" ? BackendChoice::Kind::cuda : BackendChoice::Kind::cpu,
+                             welcome.card};
+    if (choice.servers.empty()) choice = lent;
+    if (lent.description() != choice.description()) {
+      throw InputError(fmt::format(
+          "--backend: {} lends {}, and {} lends {}. A kernel's time would depend on where its tenant lands, so name "
+          "servers of one kind",
+          request.servers.front().text(), choice.description(), address.text(), lent.description()));
+    }
+    choice.servers.push_back(server);
+  }
+  return choice;
+}
+
+const RemoteServer& server_of(const SessionOwner& owner, const BackendChoice& choice) {
+  const std::size_t place = std::ranges::find(choice.tenants, owner.tenant) - choice.tenants.begin();
+  return choice.servers[(place + owner.rank) % choice.servers.size()];
 }
 
 }  // namespace
@@ -50,7 +84,7 @@ std::string BackendChoice::description() const {
 
 BackendChoice resolve_backend(const BackendRequest& request, const std::atomic<bool>* stop) {
   if (request.kind == BackendRequest::Kind::cpu) return {};
-  if (request.kind == BackendRequest::Kind::servers) throw InputError("a remote GPU is not in this release");
+  if (request.kind == BackendRequest::Kind::servers) return greet_servers(request, stop);
   try {
     return {.kind = BackendChoice::Kind::cuda, .card = open_worker(worker_program(), "cuda", stop)->welcome().card};
   } catch (const UnavailableError& error) {
@@ -60,7 +94,8 @@ BackendChoice resolve_backend(const BackendRequest& request, const std::atomic<b
 }
 
 std::unique_ptr<Backend> open_session(const BackendChoice& choice, const std::atomic<bool>* stop,
-                                      const SessionOwner& /*owner*/) {
+                                      const SessionOwner& owner) {
+  if (!choice.servers.empty()) return server_of(owner, choice).open_session(stop);
   if (choice.kind == BackendChoice::Kind::cpu) return make_cpu_backend({.stop = stop});
   return open_worker(worker_program(), choice.name(), stop);
 }

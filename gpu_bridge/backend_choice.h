@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "gpu_bridge/backend.h"
-#include "gpu_bridge/remote/server_address.h"
+#include "gpu_bridge/remote/remote_server.h"
 #include "gpu_bridge/session_owner.h"
 
 namespace gpuvp::bridge {
@@ -39,8 +39,7 @@ struct BackendChoice {
   std::string card;        ///< on `cuda`
   std::string why_no_gpu;  ///< where `auto` looked for a GPU and took `cpu`
 
-  std::vector<ServerAddress> servers;  ///< none for this machine
-  std::string token;
+  std::vector<RemoteServer> servers;  ///< none for this machine
   /// The tenants that are programs. They are dealt to the servers in this order, whenever they start.
   std::vector<std::string> tenants;
 

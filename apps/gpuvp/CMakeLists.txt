@@ -3,11 +3,13 @@ gpuvp_program(gpuvp
   SOURCES
     command_line.cpp
     main.cpp
+    serve.cpp
     stop_request.cpp
   USES
     CLI11::CLI11
     gpuvp_bridge
     gpuvp_scenario
+    gpuvp_server
     gpuvp_base)
 add_dependencies(gpuvp gpuvp-bridge)
 add_dependencies(product gpuvp)

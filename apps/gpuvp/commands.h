@@ -20,5 +20,6 @@ enum ExitCode : int {
 int run(CommandLine& line);
 int cc(CommandLine& line);
 int inspect(CommandLine& line);
+int serve(CommandLine& line);
 
 }  // namespace gpuvp::apps

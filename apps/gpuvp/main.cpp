@@ -28,6 +28,7 @@ constexpr Command commands[] = {
     {"run", with_simulator(run), "Simulate a scenario, or one program"},
     {"cc", with_simulator(cc), "Build a program for the simulated cores; takes nvcc's and g++'s arguments"},
     {"inspect", with_simulator(inspect), "Show what a trace holds, and what in it cannot be used"},
+    {"serve", serve, "Lend this machine's GPUs, or its cores, to simulations elsewhere"},
 };
 
 void print_usage(std::FILE* stream) {

@@ -7,7 +7,6 @@
 #include <mutex>
 
 #include "gpu_bridge/cuda/captured_output.h"
-#include "gpu_bridge/cuda/card_lock.h"
 #include "gpu_bridge/cuda/device_window.h"
 #include "gpu_bridge/cuda/kernel_timer.h"
 #include "gpu_bridge/cuda/loaded_module.h"
@@ -49,7 +48,7 @@ KernelFault fault_of(const Driver& driver, Status status, Time limit) {
 
 class CudaBackend : public Backend {
  public:
-  CudaBackend(const Driver& driver, CardLock lock) : driver_(driver), lock_(std::move(lock)) { lock_.unlock(); }
+  CudaBackend(const Driver& driver, CardLock& lock) : driver_(driver), lock_(lock) {}
 
   void map(DeviceAddress address, Bytes size) override { memory_.map(address, size); }
 
@@ -99,6 +98,7 @@ class CudaBackend : public Backend {
   }
 
   LaunchResult launch(const Launch& launch) override {
+    if (launch.checks.any()) throw RequestError("--check needs the cpu back end, and this is cuda");
     const LoadedModule& module = module_of(launch);
     const KernelInfo& kernel = module.description().kernels[launch.kernel];
     std::vector<std::byte> arguments = launch.arguments;
@@ -109,9 +109,10 @@ class CudaBackend : public Backend {
     const Function function = module.function(launch.kernel);
     allow_dynamic_shared(function, launch.dynamic_shared);
     module.before_launch(kernel, arguments);
-    const KernelRun run = timer_.run(
-        {function, launch.grid, launch.block, static_cast<unsigned>(launch.dynamic_shared.count), pointers.data()},
-        launch.watchdog.time);
+    const KernelRun run =
+        timer_.run({function, launch.grid, launch.block, static_cast<unsigned>(launch.dynamic_shared.count),
+                    pointers.data(), launch.cooperative},
+                   launch.watchdog.time);
 
     LaunchResult result{MeasuredTime{run.duration, driver_.card()}, standard_output_.take(), standard_error_.take()};
     if (run.status == Status::success) {
@@ -166,7 +167,7 @@ class CudaBackend : public Backend {
   }
 
   const Driver& driver_;
-  CardLock lock_;
+  CardLock& lock_;
   CapturedOutput standard_output_{stdout}, standard_error_{stderr};
   DeviceWindow window_{driver_};
   DeviceMemory memory_{window_};
@@ -176,14 +177,13 @@ class CudaBackend : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cuda_backend(const Driver& driver, std::span<std::byte> staging) {
-  CardLock lock(driver.card_id());
-  lock.lock();  // setting up is work for the card too; the back end lets go when it is ready
+std::unique_ptr<Backend> make_cuda_backend(const Driver& driver, CardLock& lock, std::span<std::byte> staging) {
+  const std::lock_guard turn(lock);  // setting up is work for the card too
   Context context = nullptr;
   driver.check(driver.retain_context(&context, driver.device()), "make a context");
   driver.check(driver.set_context(context), "make a context");
   driver.pin_on_host(staging.data(), staging.size(), 0);  // if this fails, copies are only slower
-  return std::make_unique<CudaBackend>(driver, std::move(lock));
+  return std::make_unique<CudaBackend>(driver, lock);
 }
 
 }  // namespace gpuvp::bridge

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "gpu_bridge/backend.h"
+#include "gpu_bridge/cuda/card_lock.h"
 #include "gpu_bridge/cuda/driver.h"
 
 namespace gpuvp::bridge {
@@ -12,6 +13,7 @@ namespace gpuvp::bridge {
 /// streams. Only the end of the process frees them, and stops an endless kernel, so it belongs in a worker.
 ///
 /// `staging` is where most reads and writes will have their bytes, so that the card can reach it directly.
-std::unique_ptr<Backend> make_cuda_backend(const cuda::Driver& driver, std::span<std::byte> staging);
+std::unique_ptr<Backend> make_cuda_backend(const cuda::Driver& driver, cuda::CardLock& lock,
+                                           std::span<std::byte> staging);
 
 }  // namespace gpuvp::bridge

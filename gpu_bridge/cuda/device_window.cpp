@@ -32,6 +32,7 @@ void DeviceWindow::back(AddressRange granules) {
   const Status accessible = driver_.set_access(granules.start, granules.size(), &access, 1);
   if (accessible != Status::success) release(granules);
   check(accessible);
+  zero(granules);  // a kernel can read all of a granule, and the driver does not promise that it is clean
 }
 
 void DeviceWindow::release(AddressRange granules) {

@@ -23,9 +23,11 @@ Api open_library() {
   bind(api.init, "cuInit");
   bind(api.error_name, "cuGetErrorName");
   bind(api.error_text, "cuGetErrorString");
+  bind(api.count_devices, "cuDeviceGetCount");
   bind(api.get_device, "cuDeviceGet");
   bind(api.device_name, "cuDeviceGetName");
   bind(api.device_uuid, "cuDeviceGetUuid");
+  bind(api.device_memory, "cuDeviceTotalMem_v2");
   bind(api.device_attribute, "cuDeviceGetAttribute");
   bind(api.retain_context, "cuDevicePrimaryCtxRetain");
   bind(api.set_context, "cuCtxSetCurrent");
@@ -56,6 +58,7 @@ Api open_library() {
   bind(api.complete_link, "cuLinkComplete");
   bind(api.destroy_linker, "cuLinkDestroy");
   bind(api.launch, "cuLaunchKernel");
+  bind(api.launch_cooperative, "cuLaunchCooperativeKernel");
   bind(api.create_event, "cuEventCreate");
   bind(api.record_event, "cuEventRecord");
   bind(api.query_event, "cuEventQuery");
@@ -65,7 +68,7 @@ Api open_library() {
 
 }  // namespace
 
-Driver::Driver() : Api(open_library()) {
+Driver::Driver(int ordinal) : Api(open_library()) {
   // Either would put the driver's own work between the two events that time a kernel.
   ::setenv("CUDA_MODULE_LOADING", "EAGER", 1);
   ::unsetenv("CUDA_LAUNCH_BLOCKING");
@@ -75,7 +78,7 @@ Driver::Driver() : Api(open_library()) {
   if (status == Status::no_device) throw UnavailableError("the NVIDIA driver finds no card that it may use");
   if (status != Status::success) throw UnavailableError("the NVIDIA driver does not start: " + describe(status));
 
-  check(get_device(&device_, 0), "show itself");
+  check(get_device(&device_, ordinal), "show itself");
   std::array<char, 256> name{};
   check(device_name(name.data(), name.size() - 1, device_), "give its name");
   card_ = name.data();
@@ -92,6 +95,18 @@ std::string Driver::card_id() const {
   std::string id;
   for (const unsigned char byte : uuid.bytes) id += fmt::format("{:02x}", byte);
   return id;
+}
+
+Bytes Driver::card_memory() const {
+  std::size_t size = 0;
+  check(device_memory(&size, device_), "give the size of its memory");
+  return {size};
+}
+
+int Driver::card_count() const {
+  int count = 0;
+  check(count_devices(&count), "count its cards");
+  return count;
 }
 
 std::string Driver::describe(Status status) const {

@@ -71,9 +71,11 @@ struct Api {
   Status (*error_name)(Status, const char**);
   Status (*error_text)(Status, const char**);
 
+  Status (*count_devices)(int*);
   Status (*get_device)(Device*, int ordinal);
   Status (*device_name)(char*, int length, Device);
   Status (*device_uuid)(Uuid*, Device);
+  Status (*device_memory)(std::size_t*, Device);
   Status (*device_attribute)(int*, DeviceAttribute, Device);
 
   Status (*retain_context)(Context*, Device);
@@ -110,6 +112,8 @@ struct Api {
 
   Status (*launch)(Function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
                    unsigned block_z, unsigned dynamic_shared, Stream, void** arguments, void** extra);
+  Status (*launch_cooperative)(Function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                               unsigned block_y, unsigned block_z, unsigned dynamic_shared, Stream, void** arguments);
   Status (*create_event)(Event*, unsigned flags);
   Status (*record_event)(Event, Stream);
   Status (*query_event)(Event);

@@ -79,6 +79,10 @@ void KernelTimer::make_room_for_stack(Function function) const {
 }
 
 Status KernelTimer::enqueue(const KernelCall& call) const {
+  if (call.cooperative) {
+    return driver_.launch_cooperative(call.function, call.grid.x, call.grid.y, call.grid.z, call.block.x, call.block.y,
+                                      call.block.z, call.dynamic_shared, default_stream, call.arguments);
+  }
   return driver_.launch(call.function, call.grid.x, call.grid.y, call.grid.z, call.block.x, call.block.y, call.block.z,
                         call.dynamic_shared, default_stream, call.arguments, nullptr);
 }

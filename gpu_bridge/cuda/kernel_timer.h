@@ -12,6 +12,7 @@ struct KernelCall {
   Dim3 grid, block;
   unsigned dynamic_shared = 0;
   void** arguments = nullptr;  ///< one pointer for each parameter
+  bool cooperative = false;
 };
 
 struct KernelRun {

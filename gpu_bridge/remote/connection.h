@@ -1,54 +1,60 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
+#include <mutex>
 #include <span>
-#include <utility>  // also for Asio 1.74, which forgets it
 #include <vector>
 
-#include "base/files.h"
 #include "gpu_bridge/remote/messages.h"
+#include "gpu_bridge/remote/socket.h"
 
 namespace gpuvp::bridge {
 
-/// The other side has closed the connection, or has died.
-class ConnectionClosed : public Error {
- public:
-  ConnectionClosed() : Error("the connection was closed") {}
-};
-
-/// Frames over a stream socket of any kind. It starts no thread.
-/// Its calls throw ConnectionClosed, or Interrupted if `*stop` is true while they wait.
+/// Frames over a socket. Its calls throw what the socket's do, but only receiving finds the connection closed: the
+/// other side may have said why before it left.
 class Connection {
  public:
-  explicit Connection(FileDescriptor socket, const std::atomic<bool>* stop = nullptr);
-  Connection(Connection&& other) noexcept;
-  ~Connection();
+  /// A client takes in replies while it waits for room to send, so that the two never both wait for room.
+  enum class Side : std::uint8_t { client, server };
 
-  // Each adds a frame to the batch that the next `flush` sends. A message over the frame limit is a RequestError.
-  void queue(const protocol::Request& request);
-  void queue(const protocol::Reply& reply);
+  struct Frame {
+    std::span<const std::byte> message;  ///< valid until the next call
+    std::size_t payload_size = 0;
+  };
+
+  Connection(Socket socket, Side side) : socket_(std::move(socket)), side_(side) {}
+
+  // Each adds a frame to the batch, which goes when it is large, at `flush`, or before a wait for input.
+  void queue(const protocol::Request& request, std::span<const std::byte> payload = {});
+  void queue(const protocol::Reply& reply, std::span<const std::byte> payload = {});
   void flush();
 
-  /// The body of the next frame, valid until the next call. One over `limit` is a protocol::Violation.
-  /// It flushes before it waits, so a batch of requests gets a batch of replies.
-  std::span<const std::byte> receive(Bytes limit);
+  /// A message over `limit` is a protocol::Violation. A payload must be received before the next frame.
+  Frame receive(Bytes limit);
+  void receive_payload(std::span<std::byte> payload);
+
+  /// Sends a heartbeat, unless the server has nothing to do. This alone may be called from a second thread.
+  void show_life();
+  /// See Socket::finish.
+  void finish() { socket_.finish(); }
 
  private:
-  class Socket;  // keeps Asio out of this header
-
   template <class Message>
-  void queue_frame(const Message& message);
-  /// Waits until `count` unread bytes have come, and takes them.
+  void queue_frame(const Message& message, std::span<const std::byte> payload);
+  void send_batch(std::span<const std::byte> payload = {});
+  /// Waits for more input, and adds it to what is unread.
+  void take_in();
+  /// Waits until `count` unread bytes have come.
+  void await(std::size_t count);
   std::span<const std::byte> take(std::size_t count);
 
-  std::unique_ptr<Socket> socket_;
-  std::vector<std::byte> outgoing_;
+  Socket socket_;
+  Side side_;
+  std::mutex sending_;
+  std::vector<std::byte> batch_;
   std::vector<std::byte> incoming_;
   std::size_t unread_start_ = 0, unread_end_ = 0;  // within incoming_
+  std::atomic<bool> between_frames_ = true;
 };
-
-/// Two sockets that are connected to each other.
-std::pair<FileDescriptor, FileDescriptor> socket_pair();
 
 }  // namespace gpuvp::bridge

@@ -7,11 +7,11 @@
 
 namespace gpuvp::bridge {
 
-/// One chunk of memory that a simulation and its local worker both see, so that copies bypass the socket.
+/// Memory that several processes see: those that are forked from its maker, and those that are given its descriptor.
 class SharedMemory {
  public:
-  /// Makes new memory.
-  SharedMemory();
+  /// Makes new memory, of zeros.
+  explicit SharedMemory(Bytes size);
   /// Maps what another process made.
   explicit SharedMemory(FileDescriptor file);
   SharedMemory(const SharedMemory&) = delete;
@@ -20,6 +20,11 @@ class SharedMemory {
 
   int descriptor() const { return file_.get(); }
   std::span<std::byte> bytes() const { return bytes_; }
+  /// For a type whose first value is all zeros.
+  template <class T>
+  T& as() const {
+    return *reinterpret_cast<T*>(bytes_.data());
+  }
 
  private:
   FileDescriptor file_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <optional>
@@ -7,7 +8,8 @@
 
 #include "gpu_bridge/remote/messages.h"
 
-/// How each kind of value is laid out in a frame. A struct is its fields in order, as its `fields` lists them.
+/// How each kind of value is laid out in a frame. A struct is its fields in order, as its `fields` lists them. One that
+/// lists them with `record` has its length in front, and so may gain fields at its end.
 namespace gpuvp::bridge::protocol {
 
 static_assert(std::endian::native == std::endian::little, "numbers go on the wire as they lie in memory");
@@ -27,6 +29,14 @@ class WireWriter {
   template <class... Values>
   void operator()(const Values&... values) {
     (put(values), ...);
+  }
+  template <class... Values>
+  void record(const Values&... values) {
+    const std::size_t start = bytes_.size();
+    put(std::uint32_t{0});
+    (put(values), ...);
+    const auto length = static_cast<std::uint32_t>(bytes_.size() - start - sizeof(std::uint32_t));
+    std::memcpy(&bytes_[start], &length, sizeof length);
   }
   /// Only a reader has anything to check.
   void require(bool /*holds*/, std::string_view /*violation*/) {}
@@ -49,7 +59,8 @@ class WireWriter {
     append(bytes);
   }
   void put(const std::vector<std::byte>& bytes) { put(std::span(bytes)); }
-  void put(const std::string& text) { put(std::as_bytes(std::span(text))); }
+  void put(std::string_view text) { put(std::as_bytes(std::span(text))); }
+  void put(const std::string& text) { put(std::string_view(text)); }
 
   template <class T>
   void put(const std::vector<T>& list) {
@@ -73,11 +84,24 @@ class WireWriter {
 /// Trusts no length or tag that it reads.
 class WireReader {
  public:
-  explicit WireReader(std::span<const std::byte> bytes) : rest_(bytes) {}
+  /// What to do with the fields that a later release has added to a record.
+  enum class LaterFields : std::uint8_t { skip, refuse_unless_zero };
+
+  explicit WireReader(std::span<const std::byte> bytes, LaterFields later_fields = LaterFields::skip)
+      : rest_(bytes), later_fields_(later_fields) {}
 
   template <class... Values>
   void operator()(Values&... values) {
     (get(values), ...);
+  }
+  /// Fields that an earlier release did not write keep the values that they have.
+  template <class... Values>
+  void record(Values&... values) {
+    WireReader inside(next<std::span<const std::byte>>(), later_fields_);
+    ((inside.at_end() ? void() : inside.get(values)), ...);
+    require(later_fields_ == LaterFields::skip ||
+                std::ranges::all_of(inside.rest_, [](std::byte byte) { return byte == std::byte{0}; }),
+            "a request asks for something that the server's release of gpuvp lacks. Update the server");
   }
   void require(bool holds, std::string_view violation) {
     if (!holds) throw Violation(std::string(violation));
@@ -118,9 +142,15 @@ class WireReader {
     const auto view = next<std::span<const std::byte>>();
     bytes.assign(view.begin(), view.end());
   }
-  void get(std::string& text) {
+  void get(std::string_view& text) {
     const auto view = next<std::span<const std::byte>>();
-    text.assign(reinterpret_cast<const char*>(view.data()), view.size());
+    text = {reinterpret_cast<const char*>(view.data()), view.size()};
+  }
+  void get(std::string& text) { text = next<std::string_view>(); }
+  void get(bool& flag) {
+    const auto byte = next<std::uint8_t>();
+    require(byte <= 1, "a flag is neither 0 nor 1");
+    flag = byte == 1;
   }
 
   template <class T>
@@ -131,9 +161,7 @@ class WireReader {
   }
   template <class T>
   void get(std::optional<T>& value) {
-    const auto present = next<std::uint8_t>();
-    require(present <= 1, "a flag is neither 0 nor 1");
-    if (present == 1) get(value.emplace());
+    if (next<bool>()) get(value.emplace());
   }
   template <class... Alternatives>
   void get(std::variant<Alternatives...>& choice) {
@@ -144,6 +172,7 @@ class WireReader {
   }
 
   std::span<const std::byte> rest_;
+  LaterFields later_fields_;
 };
 
 }  // namespace gpuvp::bridge::protocol

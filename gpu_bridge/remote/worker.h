@@ -6,15 +6,9 @@
 #include <string_view>
 
 #include "gpu_bridge/remote/client.h"
+#include "gpu_bridge/remote/worker_process.h"
 
 namespace gpuvp::bridge {
-
-// What a worker finds open when it starts.
-inline constexpr int worker_socket = 3;
-inline constexpr int worker_shared_memory = 4;
-
-/// gpuvp-bridge, which lies beside the running program.
-std::filesystem::path worker_program();
 
 /// Starts `program` as a child process that serves one session on `backend`, "cpu" or "cuda".
 /// The process ends with the session.

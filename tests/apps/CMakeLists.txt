@@ -1,5 +1,5 @@
 gpuvp_test(command_tests
-  SOURCES gpu_test.cpp inspect_test.cpp linux_test.cpp multicore_test.cpp run_test.cpp USES test_workspace)
+  SOURCES gpu_test.cpp inspect_test.cpp linux_test.cpp multicore_test.cpp run_test.cpp serve_test.cpp USES test_workspace)
 add_dependencies(command_tests product)
 
 if(CUDAToolkit_FOUND)

@@ -1,7 +1,8 @@
-gpuvp_test(backend_contract_tests SOURCES contract_test.cpp worker_test.cpp USES gpuvp_bridge)
+gpuvp_test(backend_contract_tests SOURCES contract_test.cpp server_test.cpp worker_test.cpp
+  USES gpuvp_bridge test_workspace)
 # A program finds the worker beside itself.
 file(CREATE_LINK ${GPUVP_BIN_DIR}/gpuvp-bridge ${CMAKE_CURRENT_BINARY_DIR}/gpuvp-bridge SYMBOLIC)
-add_dependencies(backend_contract_tests gpuvp-bridge)
+add_dependencies(backend_contract_tests gpuvp gpuvp-bridge)
 
 function(compile_kernels form)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/compiled_kernels.cu)

@@ -14,15 +14,24 @@
 #include "gpu_bridge/remote/worker.h"
 #include "tests/gpu_bridge/ptx_image.h"
 #include "tests/support/errors.h"
+#include "tests/support/server.h"
 
 namespace gpuvp::tests {
 
 using namespace bridge;
 
-enum class Way : std::uint8_t { cpu, cpu_worker, cuda };
+enum class Way : std::uint8_t { cpu, cpu_worker, cpu_server, cuda, cuda_server };
 
 inline std::string name_of(const testing::TestParamInfo<Way>& way) {
-  return way.param == Way::cpu ? "cpu" : way.param == Way::cuda ? "cuda" : "cpu_worker";
+  constexpr const char* names[] = {"cpu", "cpu_worker", "cpu_server", "cuda", "cuda_server"};
+  return names[static_cast<int>(way.param)];
+}
+
+/// One new client of the server.
+inline BackendChoice client_of(const TestServer& server) {
+  BackendRequest request = parse_backend(server.address());
+  request.token_file = server.token_file();
+  return resolve_backend(request);
 }
 
 /// What every back end must do, whichever way it is reached.
@@ -36,12 +45,16 @@ class BackendContract : public testing::TestWithParam<Way> {
       static const BackendChoice choice = resolve_backend({});
       if (choice.kind != BackendChoice::Kind::cuda) GTEST_SKIP() << "no GPU: " << choice.why_no_gpu;
     }
+    if (GetParam() == Way::cpu_server || GetParam() == Way::cuda_server) {
+      server.emplace(on_card() ? "cuda" : "cpu", std::vector<std::string>{"--max-memory", "1TiB"});
+    }
     backend = open();
   }
 
-  bool on_card() const { return GetParam() == Way::cuda; }
+  bool on_card() const { return GetParam() == Way::cuda || GetParam() == Way::cuda_server; }
 
   std::unique_ptr<Backend> open() {
+    if (server) return open_session(client_of(*server), &stop);
     if (GetParam() == Way::cpu_worker) return open_worker(worker_program(), "cpu", &stop);
     return open_session({.kind = on_card() ? BackendChoice::Kind::cuda : BackendChoice::Kind::cpu}, &stop);
   }
@@ -82,6 +95,7 @@ class BackendContract : public testing::TestWithParam<Way> {
   }
 
   std::atomic<bool> stop = false;
+  std::optional<TestServer> server;
   std::unique_ptr<Backend> backend;
   ModuleInfo module;
 };

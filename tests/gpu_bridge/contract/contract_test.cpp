@@ -43,6 +43,18 @@ TEST_P(BackendContract, LargeDataComesBackWhole) {
   EXPECT_TRUE(read<std::uint64_t>(buffer + 259, words.size()) == words);
 }
 
+TEST_P(BackendContract, ThousandsOfSmallTransfersTakeEffectInOrder) {
+  Words expected(3000);
+  backend->map(buffer, {4 * expected.size()});
+  for (std::uint32_t i = 0; i < expected.size(); ++i) {
+    backend->fill(buffer, std::byte{0}, {4});
+    write(buffer, Words{i});
+    backend->copy(buffer + 4 * std::uint64_t{i}, buffer, {4});
+    expected[0] = expected[i] = i;
+  }
+  EXPECT_EQ(read(buffer, expected.size()), expected);
+}
+
 TEST_P(BackendContract, MemoryThatIsNeverUsedNeedNotExist) {
   backend->map(buffer, 500_GiB);
   backend->unmap(buffer);
@@ -56,6 +68,8 @@ TEST_P(BackendContract, ABadRangeIsRefusedAndTheSessionGoesOn) {
   EXPECT_THROW(backend->unmap(buffer + 256), RequestError);
   EXPECT_THROW(read(buffer + 508, 2), RequestError);
   EXPECT_THROW(write(buffer + 4096, Words{1}), RequestError);
+  EXPECT_THROW(read(buffer, 3'000'000), RequestError);
+  EXPECT_THROW(write(buffer, Words(3'000'000)), RequestError);
   EXPECT_THROW(backend->copy(buffer, 0, {4}), RequestError);
   EXPECT_THROW(backend->fill(buffer + 8, {}, {UINT64_MAX}), RequestError);
   EXPECT_EQ(read(buffer + 508, 1), Words{0});
@@ -149,6 +163,17 @@ TEST_P(BackendContract, DynamicSharedMemoryMayPass48KiB) {
   launch.dynamic_shared = 64_KiB;
   run(launch);
   EXPECT_EQ(read(buffer, 1), Words{77});
+}
+
+TEST_P(BackendContract, ALaunchMayBeCooperative) {
+  load(kernels::scale);
+  backend->map(buffer, {8});
+  write(buffer, Words{2, 5});
+  Launch launch = launch_of("scale", buffer, 3);
+  launch.grid.x = 2;
+  launch.cooperative = true;
+  run(launch);
+  EXPECT_EQ(read(buffer, 2), (Words{6, 15}));
 }
 
 TEST_P(BackendContract, ABadModuleOrLaunchIsRefusedAndTheSessionGoesOn) {
@@ -280,8 +305,9 @@ TEST_P(CompiledContract, MachineCodeAloneRunsOnlyOnACard) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, BackendContract, testing::Values(Way::cpu, Way::cpu_worker, Way::cuda), name_of);
-INSTANTIATE_TEST_SUITE_P(, CompiledContract, testing::Values(Way::cpu, Way::cpu_worker, Way::cuda), name_of);
+constexpr Way all_ways[] = {Way::cpu, Way::cpu_worker, Way::cpu_server, Way::cuda, Way::cuda_server};
+INSTANTIATE_TEST_SUITE_P(, BackendContract, testing::ValuesIn(all_ways), name_of);
+INSTANTIATE_TEST_SUITE_P(, CompiledContract, testing::ValuesIn(all_ways), name_of);
 
 }  // namespace
 }  // namespace gpuvp::tests

@@ -109,7 +109,7 @@ TEST(BackendChoice, ReadsTheOption) {
   EXPECT_TRUE(contains(refusal("gpu1:7000,"), "has no port"));
   EXPECT_TRUE(contains(refusal("gpu1:70000"), "no number up to 65535"));
   EXPECT_TRUE(contains(refusal("http://gpu1:80"), "is no address"));
-  EXPECT_TRUE(contains(refusal("replay:run.bin"), "replaying a recording is not in this release"));
+  EXPECT_EQ(parse_backend("replay:run.bin").recording, "run.bin");
 }
 
 TEST(BackendChoice, WithNoCardAutoSaysWhyItTookCpuAndCudaFails) {

@@ -1,11 +1,15 @@
 // The parts of the cuda back end that need no GPU. The contract suite tests the whole on one.
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "base/random.h"
 #include "gpu_bridge/cuda/captured_output.h"
+#include "gpu_bridge/cuda/card_lock.h"
 #include "gpu_bridge/cuda/device_memory.h"
 #include "gpu_bridge/cuda/pin_variables.h"
 #include "tests/support/errors.h"
@@ -137,6 +141,25 @@ TEST(CapturedOutput, GivesEachTextOnce) {
     }
   }
   EXPECT_EQ(taken, (std::vector<std::string>{"a long line\n", "", "short"}));
+}
+
+TEST(CardLock, KeepsTheCardForAClientUntilItPausesOrItsTurnIsOver) {
+  const TemporaryFolder folder;
+  // How long after client 1 began to use the card it is that `next` gets it.
+  const auto wait_of = [&](std::uint64_t next, CardLock::Turns turns, const std::string& content = {}) {
+    const std::filesystem::path file = folder.path() / "card";
+    replace_file(file, content);
+    const auto start = std::chrono::steady_clock::now();
+    for (const std::uint64_t client : {std::uint64_t{1}, next}) {
+      CardLock card(FileDescriptor(::open(file.c_str(), O_RDWR)), client, turns);
+      const std::lock_guard turn(card);
+    }
+    return std::chrono::steady_clock::now() - start;
+  };
+  EXPECT_GE(wait_of(2, {.longest_gap = 30ms, .length = 10min}), 30ms);
+  EXPECT_GE(wait_of(2, {.longest_gap = 10min, .length = 30ms}), 30ms);
+  EXPECT_LT(wait_of(1, {.longest_gap = 2min, .length = 2min}), 1min);
+  EXPECT_LT(wait_of(1, {.longest_gap = 2min, .length = 2min}, std::string(100, '\x7F')), 1min);
 }
 
 }  // namespace
