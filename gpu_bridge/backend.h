@@ -81,6 +81,15 @@ struct Checks {
   constexpr bool any() const { return races || uninitialized; }
 };
 
+/// What cudaDeviceSetLimit sets. The defaults are CUDA's.
+struct KernelLimits {
+  Bytes stack = 1_KiB;  ///< for each thread
+  Bytes printf_buffer{8650752};
+  Bytes heap = 8_MiB;  ///< for malloc, all kernels together
+
+  bool operator==(const KernelLimits&) const = default;
+};
+
 struct Launch {
   ModuleId module{};
   std::uint32_t kernel = 0;  ///< index into ModuleInfo::kernels
@@ -91,6 +100,7 @@ struct Launch {
   /// All blocks are resident at once, so they may wait for each other. The caller checks that they fit its GPU.
   bool cooperative = false;
   Checks checks;
+  KernelLimits limits;
 };
 
 /// A kernel's time alone on a real card, as a profiler would report it: no launch or event overhead.

@@ -231,6 +231,13 @@ struct HoldUntil {
   std::int64_t time = 0;
 };
 
+/// What a kernel may use, in bytes. The defaults are CUDA's.
+struct Limits {
+  std::uint64_t stack = 1024;  ///< for each thread
+  std::uint64_t printf_buffer = 8650752;
+  std::uint64_t heap = 8 << 20;  ///< for malloc, all kernels together
+};
+
 /// The payload is the kernel's arguments.
 struct Launch {
   Header header{Opcode::launch, sizeof(Launch)};
@@ -238,6 +245,9 @@ struct Launch {
   std::uint32_t kernel = 0;
   Dim3 grid, block;
   std::uint64_t dynamic_shared = 0;
+  std::uint32_t cooperative = 0;  ///< if 1, its blocks may wait for each other, and so must all fit the GPU at once
+  std::uint32_t reserved = 0;
+  Limits limits;
 };
 
 enum class Direction : std::uint16_t { to_device, to_host, on_device, to_peer };
@@ -257,11 +267,12 @@ struct Copy {
 struct Fill {
   Header header{Opcode::fill, sizeof(Fill)};
   std::uint32_t stream = 0;
-  std::uint32_t value = 0;  ///< of each byte
+  std::uint32_t value = 0;  ///< of each element
   std::uint64_t to = 0;
   std::uint64_t width = 0, height = 1;
   std::uint64_t pitch = 0;
-  std::int64_t duration = 0;  ///< as for Copy
+  std::int64_t duration = 0;       ///< as for Copy
+  std::uint64_t element_size = 1;  ///< 1, 2 or 4. It divides `width`, which is in bytes
 };
 
 struct Record {

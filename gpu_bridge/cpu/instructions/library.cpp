@@ -110,7 +110,8 @@ void allocate(Warp& warp, const Step& step) {
   warp.block().batch().take_turn();
   for (const unsigned lane : LanesOf{warp.active()}) {
     const Call call(warp, step, lane);
-    call.set_result(warp.block().grid().memory.allocate_in_heap(call.argument(0)));
+    const Grid& grid = warp.block().grid();
+    call.set_result(grid.memory.allocate_in_heap(call.argument(0), grid.launch.limits.heap));
   }
 }
 

@@ -112,11 +112,11 @@ std::string DeviceMemory::describe_stray(DeviceAddress address) const {
   return fmt::format("{} past {}", past.count == 0 ? "just" : to_text(past), name_of(*below));
 }
 
-DeviceAddress DeviceMemory::allocate_in_heap(std::uint64_t size) {
+DeviceAddress DeviceMemory::allocate_in_heap(std::uint64_t size, Bytes limit) {
   if (size > heap_size.count) return 0;
   size = round_up(std::max<std::uint64_t>(size, 1), heap_alignment);
   const auto gap = std::ranges::find_if(heap_free_, [&](const auto& free) { return free.second >= size; });
-  if (gap == heap_free_.end()) return 0;
+  if (gap == heap_free_.end() || gap->first - heap_start + size > limit.count) return 0;
   const auto [address, gap_size] = *gap;
   heap_free_.erase(gap);
   if (gap_size > size) heap_free_[address + size] = gap_size - size;

@@ -52,8 +52,8 @@ class DeviceMemory {
   /// Where a range that no mapping holds lies: "just past a 4 MiB allocation".
   std::string describe_stray(DeviceAddress address) const;
 
-  /// Null if the heap is full.
-  DeviceAddress allocate_in_heap(std::uint64_t size);
+  /// Null if the heap's first `limit` bytes have no room.
+  DeviceAddress allocate_in_heap(std::uint64_t size, Bytes limit);
   /// False if `address` is not an allocation's.
   bool free_in_heap(DeviceAddress address);
 

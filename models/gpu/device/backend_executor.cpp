@@ -42,6 +42,17 @@ std::string describe(const bridge::KernelInfo& info, const abi::Launch& command)
                                  to_bridge(command.block));
 }
 
+/// A back end fills with one byte. Any other pattern is written once, and then doubled.
+void fill_row(bridge::Backend& backend, std::uint64_t to, const abi::Fill& command) {
+  const std::span<const std::byte> element = std::as_bytes(std::span(&command.value, 1)).first(command.element_size);
+  if (std::ranges::count(element, element[0]) == std::ssize(element))
+    return backend.fill(to, element[0], {command.width});
+  backend.write(to, element);
+  for (std::uint64_t done = element.size(); done < command.width; done *= 2) {
+    backend.copy(to + done, to, {std::min(done, command.width - done)});
+  }
+}
+
 KernelShape checked_shape(const bridge::KernelInfo& info, const KernelLaunch& launch) {
   const auto within = [](abi::Dim3 size, abi::Dim3 most) {
     return size.x - 1 < most.x && size.y - 1 < most.y && size.z - 1 < most.z;  // zero wraps round
@@ -154,7 +165,10 @@ BackendExecutor::Running BackendExecutor::execute(const Kernel& kernel, const Ke
                                  to_bridge(command.block),
                                  Bytes{command.dynamic_shared},
                                  {launch.arguments.begin(), launch.arguments.end()},
-                                 options_.watchdog});
+                                 options_.watchdog,
+                                 command.cooperative != 0,
+                                 options_.checks,
+                                 {{command.limits.stack}, {command.limits.printf_buffer}, {command.limits.heap}}});
       if (!result.fault) changes = mirrored_.collect(in_flight, backend());
     });
   } catch (const bridge::RequestError& error) {
@@ -214,9 +228,8 @@ void BackendExecutor::copy(const abi::Copy& command, std::span<const std::byte> 
 
 void BackendExecutor::fill(const abi::Fill& command, std::uint64_t stream_label) {
   if (fault_is_on_its_way()) return;
-  for_each_row(stream_label, command.width, command.height, [&](std::uint64_t row) {
-    backend().fill(command.to + row * command.pitch, static_cast<std::byte>(command.value), {command.width});
-  });
+  for_each_row(stream_label, command.width, command.height,
+               [&](std::uint64_t row) { fill_row(backend(), command.to + row * command.pitch, command); });
 }
 
 abi::Status BackendExecutor::map(const abi::Map& command, HostMemory& host) {

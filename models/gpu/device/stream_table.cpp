@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace gpuvp::models {
 namespace {
@@ -60,6 +61,10 @@ void StreamTable::accept(const Command& command) {
       return copy(command);
     case abi::Opcode::fill: {
       const auto fill = command.as<abi::Fill>();
+      if (!std::has_single_bit(fill.element_size) || fill.element_size > sizeof fill.value ||
+          fill.width % fill.element_size != 0) {
+        refuse_command("a fill's elements must have 1, 2 or 4 bytes, and its rows whole elements");
+      }
       return submit(fill.stream,
                     FillOperation{area(fill.width, fill.height, fill.pitch), known_duration(fill.duration)}, {fill});
     }

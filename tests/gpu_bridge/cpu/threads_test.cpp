@@ -135,7 +135,7 @@ TEST(Calls, RecurseAndGoThroughPointers) {
 TEST(Calls, AllocateFromTheHeapUntilItIsFull) {
   TestDevice device;
   device.run(R"(
-      .param .b64 size, block; st.param.b64 [size], 0x8000000;
+      .param .b64 size, block; st.param.b64 [size], 0x100000;
       AGAIN: call (block), malloc, (size); ld.param.b64 %d0, [block]; setp.ne.u64 %p0, %d0, 0;
       @%p0 st.u32 [%d0], 1; @%p0 red.add.u32 [%mine], 1; call free, (block);
       add.u32 %r0, %r0, 1; setp.lt.u32 %p1, %r0, 3; @%p1 bra AGAIN;)");

@@ -243,6 +243,7 @@ TEST(GpuFault, NamesEachKindOfBadCommand) {
   EXPECT_TRUE(contains(complaint(abi::Launch{}), "lacks arguments"));
   EXPECT_TRUE(contains(complaint(abi::Launch{.block = {2048}}, "four"), "does not fit"));
   EXPECT_TRUE(contains(complaint(abi::Fill{.width = 2, .height = 2}), "rows overlap"));
+  EXPECT_TRUE(contains(complaint(abi::Fill{.width = 6, .element_size = 4}), "whole elements"));
   EXPECT_TRUE(contains(complaint(abi::Fill{.to = buffer, .width = 9}), "not mapped"));
   EXPECT_EQ(tenants.back().fault(), abi::Fault::launch_failure);  // the real card running out looks the same
   EXPECT_TRUE(contains(complaint(abi::Copy{.to = buffer, .from = 1 << 30, .width = 8}), "could not read host memory"));
