@@ -37,6 +37,10 @@ struct ContextStatistics {
 
   std::array<Time, wait_cause_names.size()> waiting_by_cause{};  ///< by WaitCause; adds up to `waiting`
   std::map<std::string, Time> waiting_behind;                    ///< by tenant; adds up to `waiting`
+
+  // Of its completed kernels, copies and fills.
+  Time first_start = never;
+  Time last_end{};
 };
 
 /// elapsed = busy + switching + idle.

@@ -28,7 +28,7 @@ namespace gpuvp::models {
 SERIALIZE(CacheCounters, loads, stores, l1_misses, l2_misses, coherence_misses, invalidations, write_backs, stalled,
           bus_wait, memory_wait)
 SERIALIZE(ContextStatistics, tenant, kernels, kernel_time_alone, copies, copied, open, running, copying, waiting,
-          launching, idle, waiting_by_cause, waiting_behind)
+          launching, idle, waiting_by_cause, waiting_behind, first_start, last_end)
 SERIALIZE(GpuStatistics, elapsed, busy, switching, idle, switches, utilization, sm_occupancy, fairness, contexts)
 }  // namespace gpuvp::models
 
@@ -47,7 +47,8 @@ SERIALIZE(TenantResult, name, gpus, status, cause, process, start, finish, progr
           gpu, kernels, steps)
 SERIALIZE(GpuResult, model, sharing, statistics)
 SERIALIZE(Results, backend, card, seed, simulated, cut_short, tenants, cores, gpus, notices)
-SERIALIZE(RunOutcome, results, measured_times)
+SERIALIZE(LaunchCost, index, name, blocks, threads_per_block, duration, source)
+SERIALIZE(RunOutcome, results, measured_times, launches)
 
 std::string encode(const RunOutcome& outcome) {
   std::ostringstream bytes;

@@ -89,6 +89,7 @@ class ProgramTenant : public Tenant {
       result_.contended_lines = name_contended_lines(*sharing_log_, process_->program(), caches->line);
     }
     outcome.measured_times[spec_.name] = std::move(measured_times_);
+    outcome.launches[spec_.name] = std::move(launches_);
   }
 
  private:
@@ -109,11 +110,18 @@ class ProgramTenant : public Tenant {
   }
 
   void review_cost(const models::KernelKey& key, models::KernelCost& cost) {
-    if (cost.source != models::CostSource::measured) return;
-    if (plan_.backend.recording) cost.source = models::CostSource::recorded;
-    const auto known = plan_.known_times.find({key.stream, key.index});
-    if (known != plan_.known_times.end()) cost.duration = known->second;
-    measured_times_[{key.stream, key.index}] = cost.duration;
+    const bool is_measured = cost.source == models::CostSource::measured;
+    if (is_measured && plan_.backend.recording) cost.source = models::CostSource::recorded;
+    if (plan_.lists_launches) {
+      launches_[key.stream].push_back({key.index, std::string(key.name), cost.shape.blocks,
+                                       cost.shape.threads_per_block, cost.duration, cost.source});
+    }
+    if (const auto own = plan_.known_times.find(spec_.name); own != plan_.known_times.end()) {
+      const auto known = own->second.find({key.stream, key.index});
+      if (known != own->second.end()) cost.duration = known->second;
+      if (known != own->second.end() && !is_measured) cost.source = models::CostSource::recorded;
+    }
+    if (is_measured) measured_times_[{key.stream, key.index}] = cost.duration;
   }
 
   std::shared_ptr<OpenFile> input() const {
@@ -155,6 +163,7 @@ class ProgramTenant : public Tenant {
   std::optional<Process> process_;
   std::shared_ptr<const models::SharingLog> sharing_log_;
   MeasuredTimes measured_times_;
+  Launches launches_;
 };
 
 }  // namespace

@@ -21,6 +21,8 @@ void add_to(models::ContextStatistics& sum, const models::ContextStatistics& par
   sum.kernels += part.kernels;
   sum.copies += part.copies;
   sum.copied += part.copied;
+  sum.first_start = std::min(sum.first_start, part.first_start);
+  sum.last_end = std::max(sum.last_end, part.last_end);
   for (std::size_t cause = 0; cause < sum.waiting_by_cause.size(); ++cause)
     sum.waiting_by_cause[cause] += part.waiting_by_cause[cause];
   for (const auto& [tenant, time] : part.waiting_behind) sum.waiting_behind[tenant] += time;

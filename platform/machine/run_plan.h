@@ -28,6 +28,18 @@ using Programs = std::map<std::filesystem::path, std::shared_ptr<const Executabl
 /// A real card's time for each launch of one tenant, by the stream's label and the index in that stream.
 using MeasuredTimes = std::map<std::pair<std::uint64_t, std::uint64_t>, Time>;
 
+/// What one launch costs alone, as its back end says.
+struct LaunchCost {
+  std::uint64_t index = 0;  ///< among the operations of its stream
+  std::string name;
+  std::uint64_t blocks = 0;
+  std::uint32_t threads_per_block = 0;
+  Time duration{};
+  models::CostSource source{};
+};
+/// Those of one tenant, by the stream's label.
+using Launches = std::map<std::uint64_t, std::vector<LaunchCost>>;
+
 /// One simulation: that of the user's scenario, or that of one of its tenants alone.
 struct RunPlan {
   Scenario scenario;
@@ -42,16 +54,18 @@ struct RunPlan {
   std::function<void(Time)> on_progress;
   std::map<std::string, std::shared_ptr<const Replay>> replays;  ///< by tenant; `simulate` makes them
   std::shared_ptr<bridge::replay::Recorder> recorder;
+  std::map<std::string, MeasuredTimes> known_times;              ///< by tenant; they replace the back end's
+  bool lists_launches = false;
 
   // For a run alone.
   std::optional<std::uint64_t> trace_steps;  ///< a trace ends after this many
   std::optional<Progress> goal;              ///< the tenant ends when it has come this far
-  MeasuredTimes known_times;                 ///< replace what the card measures this time
 };
 
 struct RunOutcome {
   Results results;
   std::map<std::string, MeasuredTimes> measured_times;  ///< by tenant
+  std::map<std::string, Launches> launches;             ///< likewise, if the plan lists them
 };
 
 /// Runs in this process, which cannot simulate again afterwards. See simulate.h for the way in.

@@ -112,7 +112,7 @@ Results simulate(RunPlan plan) {
 
     RunPlan alone = plan_alone(plan, tenants[index], result);
     alone.files = FileHistory::rewound(scratch->path() / "originals", scratch->path() / std::to_string(index));
-    alone.known_times = std::move(shared.measured_times[result.name]);
+    alone.known_times[result.name] = std::move(shared.measured_times[result.name]);
     if (!*plan.stop) result.slowdown = slowdown(result, execute_in_child(alone).results.tenants.front());
     if (result.slowdown) continue;
     results.notices.push_back(

@@ -69,6 +69,7 @@ struct TenantSpec {
   /// Also holds `deadline`, and `gpu_memory`: the scenario's, or else the trace's own if it is known.
   models::SharingRequest sharing;
   std::variant<ProgramSpec, TraceSpec> work;
+  std::vector<std::string> native;  ///< the command that stands for its work on a real GPU; may be empty
 };
 
 /// What to simulate, checked: whatever it names exists, and each GPU's tenants are as `plan_sharing` gave them.

@@ -191,7 +191,6 @@ TenantEntry read_tenant(const Setting& setting, const std::filesystem::path& fol
   if (const auto ranks = setting.find("ranks"); ranks && ranks->integer(1, INT32_MAX) > 1) {
     ranks->fail_as_unreleased("MPI jobs", "Write ranks: 1; replicas makes independent copies");
   }
-  if (const auto native = setting.find("native")) native->fail_as_unreleased("native runs", "Leave the key out");
   if (setting.find("program").has_value() == setting.find("trace").has_value()) {
     setting.fail_at_key("a tenant has either a program or a trace");
   }
@@ -203,6 +202,7 @@ TenantEntry read_tenant(const Setting& setting, const std::filesystem::path& fol
   } else {
     tenant.work = read_trace_keys(setting, folder);
   }
+  if (const auto native = setting.find("native")) tenant.native = read_args(*native);
   if (const auto replicas = setting.find("replicas")) entry.replicas = replicas->integer(1, most_tenants);
   if (const auto start = setting.find("start")) tenant.start = start->time();
   if (const auto limit = setting.find("gpu_memory_limit")) tenant.gpu_memory_limit = limit->bytes();

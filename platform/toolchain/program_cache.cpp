@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/make_rule.h"
 #include "base/random.h"
 #include "platform/toolchain/toolchain.h"
 
@@ -49,23 +50,6 @@ std::uint64_t hash_compiler(const fs::path& file, std::uint64_t hash) {
   std::error_code absent;
   const auto changed = last_write_time(file, absent).time_since_epoch().count();
   return stable_hash(fmt::format("{} {}", file_size(file, absent), changed), hash);
-}
-
-/// The files that the make rule in `text` depends on.
-std::vector<fs::path> prerequisites(std::string_view text) {
-  std::vector<fs::path> files;
-  std::string name;
-  for (std::size_t at = text.find(": ") + 1; at < text.size(); ++at) {
-    const std::string_view two = text.substr(at, 2);
-    if (two == "\\ " || two == "\\#" || two == "$$") {
-      name += text[++at];
-    } else if (two != "\\\n" && text[at] != ' ' && text[at] != '\n') {
-      name += text[at];
-    } else if (!name.empty()) {
-      files.emplace_back(std::exchange(name, {}));
-    }
-  }
-  return files;
 }
 
 void remove_least_recently_used(const fs::path& folder) {

@@ -93,7 +93,7 @@ void Dispatcher::complete(Job& job) {
   Context& context = *job.context;
   Stream& stream = *job.stream;
   if (job.started != never) {
-    ledger_.count_completed(job);
+    ledger_.count_completed(job, now_);
     ledger_.report(job, now_);
     stream.last_end = now_;
   }

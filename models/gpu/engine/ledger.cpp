@@ -92,8 +92,10 @@ void Ledger::report_slice(Time now) {
   slice_start_ = now;
 }
 
-void Ledger::count_completed(const Job& job) {
+void Ledger::count_completed(const Job& job, Time now) {
   ContextStatistics& totals = accounts_[static_cast<std::size_t>(job.context->id)].totals;
+  totals.first_start = std::min(totals.first_start, job.started);
+  totals.last_end = now;
   if (std::holds_alternative<KernelOperation>(job.operation)) {
     ++totals.kernels;
     totals.kernel_time_alone += job.cost.duration;

@@ -38,7 +38,7 @@ class Ledger {
   }
   void set_gpu(bool busy, double occupancy, const Decision& decision, Time now);
 
-  void count_completed(const Job& job);
+  void count_completed(const Job& job, Time now);
   /// Puts a job that has started on its stream's row, up to `now`.
   void report(const Job& job, Time now);
   /// Ends the current slice's span at `now`.

@@ -283,7 +283,7 @@ TEST_F(ScenarioTest, TenantsThatNameNoMigProfileGetOne) {
 TEST_F(ScenarioTest, NamesWhatIsNotInThisRelease) {
   for (const std::string key :
        {"nodes=2", "nodes=nodes.csv", "network.latency=1us", "jobs.log=pods.csv", "events=[{at: 1s}]",
-        "tenants.a.ranks=2", "tenants.a.native=run", "tenants.a.trace=[trace.json, trace.json]"}) {
+        "tenants.a.ranks=2", "tenants.a.trace=[trace.json, trace.json]"}) {
     const std::string message = refusal("tenants: {a: {trace: trace.json}}", {key});
     EXPECT_TRUE(contains(message, "--set " + key.substr(0, key.find('='))));
     EXPECT_TRUE(contains(message, "not in this release"));
