@@ -106,6 +106,9 @@ class CudaBackend : public Backend {
 
     std::unique_lock turn(lock_);
     memory_.use_all();
+    set_limit(Limit::stack_bytes, limits_.stack, launch.limits.stack, "a stack");
+    set_limit(Limit::printf_buffer_bytes, limits_.printf_buffer, launch.limits.printf_buffer, "a printf buffer");
+    set_limit(Limit::heap_bytes, limits_.heap, launch.limits.heap, "a heap");
     const Function function = module.function(launch.kernel);
     allow_dynamic_shared(function, launch.dynamic_shared);
     module.before_launch(kernel, arguments);
@@ -152,6 +155,15 @@ class CudaBackend : public Backend {
     return pointers;
   }
 
+  void set_limit(Limit limit, Bytes& current, Bytes wanted, std::string_view what) const {
+    if (wanted == current) return;
+    if (const Status status = driver_.set_limit(limit, wanted.count); status != Status::success) {
+      throw RequestError(fmt::format("the real GPU ({}) refuses {} of {}: {}", driver_.card(), what, to_text(wanted),
+                                     driver_.describe(status)));
+    }
+    current = wanted;
+  }
+
   /// The simulated runtime has checked the program's own opt-in to more than 48 KiB.
   void allow_dynamic_shared(Function function, Bytes size) const {
     constexpr auto attribute = FunctionAttribute::max_dynamic_shared_bytes;
@@ -172,6 +184,7 @@ class CudaBackend : public Backend {
   DeviceWindow window_{driver_};
   DeviceMemory memory_{window_};
   KernelTimer timer_{driver_};
+  KernelLimits limits_;
   std::vector<LoadedModule> modules_;
 };
 

@@ -42,7 +42,7 @@ inline constexpr Stream default_stream = nullptr;
 
 enum class DeviceAttribute : int { virtual_memory_management = 102 };
 enum class FunctionAttribute : int { local_bytes = 3, max_dynamic_shared_bytes = 8 };
-enum class Limit : int { stack_bytes = 0 };
+enum class Limit : int { stack_bytes = 0, printf_buffer_bytes = 1, heap_bytes = 2 };
 enum class JitOption : int { error_log = 5, error_log_size = 6 };
 enum class JitInput : int { ptx = 1 };
 

@@ -36,7 +36,7 @@ void fields(auto& wire, Is<Dim3> auto& size) { wire(size.x, size.y, size.z); }
 void fields(auto& wire, Is<Launch> auto& launch) {
   wire.record(launch.module, launch.kernel, launch.grid, launch.block, launch.dynamic_shared, launch.arguments,
               launch.watchdog.time, launch.watchdog.instructions_per_block, launch.cooperative, launch.checks.races,
-              launch.checks.uninitialized);
+              launch.checks.uninitialized, launch.limits.stack, launch.limits.printf_buffer, launch.limits.heap);
 }
 
 // Replies.

@@ -27,10 +27,18 @@ ModuleInfo LimitedBackend::load(const ModuleImage& image, DeviceAddress variable
 }
 
 LaunchResult LimitedBackend::launch(const Launch& launch) {
+  charge_growth(limits_.heap, launch.limits.heap);
+  charge_growth(limits_.printf_buffer, launch.limits.printf_buffer);
   if (launch.watchdog.time <= longest_kernel) return inner_->launch(launch);
   Launch limited = launch;
   limited.watchdog.time = longest_kernel;
   return inner_->launch(limited);
+}
+
+void LimitedBackend::charge_growth(Bytes& largest, Bytes size) {
+  if (size <= largest) return;
+  charge(std::min(size - largest, Bytes{device_window_end}));  // more would overflow the sum
+  largest = size;
 }
 
 void LimitedBackend::charge(Bytes size) {

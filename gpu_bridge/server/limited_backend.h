@@ -26,11 +26,13 @@ class LimitedBackend : public Backend {
 
  private:
   void charge(Bytes size);
+  void charge_growth(Bytes& largest, Bytes size);
 
   std::unique_ptr<Backend> inner_;
   MemoryAccount& account_;
   std::atomic<std::uint64_t>& held_;
   std::map<DeviceAddress, Bytes> mappings_;
+  KernelLimits limits_;  // the largest so far; the defaults come with a session
 };
 
 }  // namespace gpuvp::bridge

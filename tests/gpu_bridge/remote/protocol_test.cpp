@@ -51,7 +51,8 @@ std::vector<std::string> sample_requests() {
   for (const Request& request : std::vector<Request>{
            Hello{.token = "secret"}, Map{1, {2}}, Unmap{3}, Write{4}, Read{5, {6}}, WriteShared{7, {8}},
            ReadShared{9, {10}}, Copy{11, 12, {13}}, Fill{14, std::byte{15}, {16}}, Load{{three, {three, {}}}, 17},
-           Launch{ModuleId{1}, 2, {3, 4, 5}, {6, 7, 8}, {9}, three, {10ms, 11}, true, {true, true}}}) {
+           Launch{
+               ModuleId{1}, 2, {3, 4, 5}, {6, 7, 8}, {9}, three, {10ms, 11}, true, {true, true}, {{12}, {13}, {14}}}}) {
     bodies.push_back(encoded(request));
   }
   return bodies;
