@@ -80,7 +80,8 @@ class CpuBackend final : public Backend {
   void unmap(DeviceAddress address) override { memory_.unmap(address); }
 
   void write(DeviceAddress to, std::span<const std::byte> bytes) override {
-    std::ranges::copy(bytes, memory_.for_writing(to, {bytes.size()}));
+    // std::ranges::copy would go byte by byte, since one side is const.
+    std::copy_n(bytes.data(), bytes.size(), memory_.for_writing(to, {bytes.size()}));
   }
   void read(DeviceAddress from, std::span<std::byte> bytes) override {
     std::copy_n(memory_.for_reading(from, {bytes.size()}), bytes.size(), bytes.begin());
