@@ -2,15 +2,15 @@ set(lane_loops
   decode/decoder.cpp decode/fusion.cpp decode/repeated_work.cpp
   instructions/bits.cpp instructions/collective.cpp instructions/comparison.cpp instructions/conversion.cpp
   instructions/floating.cpp instructions/floating_support.cpp instructions/integer.cpp instructions/memory.cpp
-  instructions/special_registers.cpp memory/access.cpp memory/movers.cpp)
+  instructions/special_registers.cpp memory/access.cpp memory/movers.cpp memory/spread.cpp)
 
 gpuvp_library(gpuvp_cpu_backend
   SOURCES ${lane_loops} block.cpp block_order.cpp cpu_backend.cpp grid.cpp warp.cpp warp_calls.cpp
     checks/checker.cpp checks/thread_order.cpp checks/written_bytes.cpp
     counting/tally.cpp
     decode/check_hints.cpp decode/function_builder.cpp decode/kernel_builder.cpp decode/lifetimes.cpp decode/names.cpp
-    decode/register_allocation.cpp decode/segment_order.cpp
-    instructions/atomic.cpp instructions/control.cpp instructions/library.cpp instructions/printf_format.cpp
+    decode/register_allocation.cpp decode/segment_order.cpp decode/surveys.cpp
+    instructions/asynchronous.cpp instructions/atomic.cpp instructions/control.cpp instructions/library.cpp instructions/printf_format.cpp
     instructions/table.cpp
     memory/device_memory.cpp memory/zeroed_memory.cpp
   USES gpuvp_module Threads::Threads)

@@ -18,6 +18,11 @@ std::string coordinates(Dim3 index, Dim3 size) {
   return size.y > 1 ? fmt::format("({},{})", index.x, index.y) : std::to_string(index.x);
 }
 
+u64 shared_size(const Kernel& kernel, const Launch& launch) {
+  const u64 own = kernel.static_shared + launch.dynamic_shared.count;
+  return kernel.uses_reserved_shared ? round_up(own, 16) + reserved_shared : own;
+}
+
 }  // namespace
 
 Block::Block(Grid& grid)
@@ -25,7 +30,7 @@ Block::Block(Grid& grid)
       tally_(*grid.kernel.costs, grid.launch),
       grid_(grid),
       uniform_bank_(grid.kernel.uniform_bank),
-      shared_(grid.kernel.static_shared + grid.launch.dynamic_shared.count),
+      shared_(shared_size(grid.kernel, grid.launch)),
       sites_(grid.kernel.site_count),
       checker_(grid.launch.checks.any() ? std::make_unique<Checker>(*this) : nullptr) {
   const u64 warps = divide_up(grid.launch.block.volume(), warp_size);

@@ -31,6 +31,8 @@ enum class Bank : u32 {
 struct Slot {
   Bank bank = Bank::uniform;
   u32 offset = 0;
+
+  bool operator==(const Slot&) const = default;
 };
 
 /// `@p` or `@!p`.
@@ -61,7 +63,7 @@ struct Step {
   Guard guard;
   /// All lanes, if nothing is kept in the idle lanes of its output. Writing those too saves blending.
   LaneMask spare_lanes = 0;
-  std::array<Slot, 6> operands;  ///< the outputs, then the inputs
+  std::array<Slot, 7> operands;  ///< the outputs, then the inputs
   u8 outputs = 0;
   u8 inputs = 0;
   Variation variation = Variation::unpredictable;
@@ -71,6 +73,7 @@ struct Step {
   u8 size = 0;  ///< in bytes, of all elements
   IndexKind index_kind = IndexKind::double_word;
   u8 index_shift = 0;
+  bool is_atomic = false;
   bool is_ordered = false;  ///< volatile, relaxed, acquire or release: other threads may be meant to see it
   u8 computed_outputs = 0;  ///< a bit for each loaded element that is computed with, and not just moved about
   u32 site = 0;             ///< the number of its Site
@@ -81,8 +84,9 @@ struct Step {
   bool is_access() const { return size != 0; }
   Slot origin() const { return operands[outputs]; }  ///< in the uniform bank
   Slot index() const { return operands[outputs + 1]; }
+  Slot spread() const { return operands[outputs + 2]; }
   /// What a store or an atomic takes to memory.
-  std::span<const Slot> values() const { return std::span(operands).subspan(outputs + 2, inputs - 2); }
+  std::span<const Slot> values() const { return std::span(operands).subspan(outputs + 3, inputs - 3); }
 
   std::span<Slot> output_slots() { return std::span(operands).first(outputs); }
   std::span<Slot> input_slots() { return std::span(operands).subspan(outputs, inputs); }
@@ -175,11 +179,15 @@ struct Kernel {
   u32 segment_count = 0;
   u32 site_count = 0;
   u64 static_shared = 0;
+  bool uses_reserved_shared = false;
   u64 parameter_bytes = 0;
 };
 
 /// The most local memory that a thread can have, as on the cards.
 inline constexpr u32 local_memory_limit = 512 << 10;
+
+/// Shared memory for cooperative groups. It follows the block's own, in a kernel that asks for it.
+inline constexpr u32 reserved_shared = 1024;
 
 // Generic addresses reach the spaces that are not global through these windows, of 4 GiB each.
 inline constexpr u64 shared_window = 0x7E00'0000'0000;

@@ -237,7 +237,8 @@ Step& Decoder::emit(Handler handler, std::span<const Value> outputs, std::span<c
 
 Step& Decoder::emit_access(Handler handler, const Address& address, u32 size, std::span<const Value> outputs,
                            std::vector<Value> inputs) {
-  inputs.insert(inputs.begin(), {constant(0, Width::double_word), address.base});
+  const Value zeros = constant(0, Width::double_word);  // no origin, and a Spread that is unknown
+  inputs.insert(inputs.begin(), {zeros, address.base, zeros});
   Step& step = emit(handler, outputs, inputs);
   step.space = address.space;
   step.size = static_cast<u8>(size);

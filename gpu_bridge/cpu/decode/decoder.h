@@ -87,7 +87,7 @@ class Decoder {
   void move(Value to, Value from);
   /// Adds a step that has effects, under the instruction's guard. The reference lasts until the next step is added.
   Step& emit(Handler handler, std::span<const Value> outputs = {}, std::span<const Value> inputs = {});
-  /// The same for a step that accesses memory. The address becomes its first two inputs.
+  /// The same for a step that accesses memory. The address becomes its first three inputs.
   Step& emit_access(Handler handler, const Address& address, u32 size, std::span<const Value> outputs,
                     std::vector<Value> inputs);
 

@@ -46,6 +46,10 @@ Function FunctionBuilder::build() {
   remove_unused_steps(draft);
   note_computed_loads(draft);
   if (is_kernel()) find_barriers_for_all(draft);
+  if (kernel_.uses_avx2()) {
+    add_surveys(draft);
+    remove_repeated_work(draft);
+  }
   allocate_registers(draft);
   return std::move(function_);
 }

@@ -27,6 +27,22 @@ class Fuser {
     }
   }
 
+  /// (x + a) + b becomes x + (a + b), if a and b are uniform. That is how unrolled loops step through memory.
+  void gather_uniform_terms(Step& step) {
+    const bool is_wide = is(&step, vectorized<sum<u64>>);
+    if (!is_wide && !is(&step, vectorized<sum<u32>>)) return;
+    if (step.operands[1].bank == Bank::uniform) std::swap(step.operands[1], step.operands[2]);
+    const Step* maker = maker_of(step.operands[1]);
+    if (maker == nullptr || maker->execute != step.execute || draft_.preludes == nullptr ||
+        maker->operands[2].bank != Bank::uniform || step.operands[2].bank != Bank::uniform) {
+      return;
+    }
+    Step terms = *maker;
+    terms.operands[1] = step.operands[2];
+    step.operands[1] = maker->operands[1];
+    step.operands[2] = draft_.kernel.compute_uniform(terms, is_wide ? Width::double_word : Width::word);
+  }
+
   void fold_address(Step& access) {
     if (!access.is_access()) return;
     while (fold_sum(access)) {
@@ -147,6 +163,7 @@ class Fuser {
 }  // namespace
 
 void fuse_steps(const Draft& draft) {
+  Fuser(draft).sweep(&Fuser::gather_uniform_terms);
   Fuser(draft).sweep(&Fuser::fold_address);
   remove_unused_steps(draft);
   Fuser(draft).sweep(&Fuser::fuse_product);

@@ -1,7 +1,10 @@
 #include "gpu_bridge/cpu/decode/kernel_builder.h"
 
+#include <algorithm>
+
 #include "gpu_bridge/cpu/counting/tally.h"
 #include "gpu_bridge/cpu/decode/function_builder.h"
+#include "gpu_bridge/cpu/decode/lifetimes.h"
 
 namespace gpuvp::bridge::cpu {
 
@@ -51,6 +54,17 @@ std::optional<u64> KernelBuilder::constant_bits(Slot slot) const {
   const auto found = constant_at_offset_.find(slot.offset);
   if (slot.bank != Bank::uniform || found == constant_at_offset_.end()) return std::nullopt;
   return found->second;
+}
+
+Slot KernelBuilder::compute_uniform(Step step, Width width) {
+  const bool by_block = step.variation == Variation::by_block ||
+                        std::ranges::any_of(step.input_slots(), [&](Slot input) { return varies_by_block(input); });
+  std::vector<Step>& prelude = by_block ? kernel_.preludes.block : kernel_.preludes.launch;
+  if (const Step* known = find_same(prelude, step)) return known->operands[0];
+  const Slot result = step.operands[0] = new_uniform(width);
+  if (by_block) block_values_.insert(result.offset);
+  prelude.push_back(step);
+  return result;
 }
 
 Slot KernelBuilder::new_uniform(Width width) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "gpu_bridge/cpu/code.h"
@@ -22,18 +23,23 @@ class KernelBuilder {
 
   const ptx::Program& program() const { return program_; }
   const ptx::Layout& shared_layout() const { return shared_layout_; }
+  bool uses_avx2() const { return use_avx2_; }
   Execute choose(Handler handler) const {
     return use_avx2_ && handler.avx2 != nullptr ? handler.avx2 : handler.portable;
   }
   Value constant(u64 bits, Width width);
   /// Nothing unless `slot` is a constant's.
   std::optional<u64> constant_bits(Slot slot) const;
-  /// A place in the uniform bank, for a prelude to write.
-  Slot new_uniform(Width width);
+  /// Adds `step`, whose inputs are uniform, to the first prelude that can run it. Returns the place of its result.
+  Slot compute_uniform(Step step, Width width);
+  bool varies_by_block(Slot uniform) const { return block_values_.contains(uniform.offset); }
   Preludes& preludes() { return kernel_.preludes; }
+  void reserve_shared() { kernel_.uses_reserved_shared = true; }
   u32 next_site() { return kernel_.site_count++; }
 
  private:
+  Slot new_uniform(Width width);
+
   const ptx::Program& program_;
   bool use_avx2_;
   std::vector<const ptx::Symbol*> functions_;
@@ -41,6 +47,7 @@ class KernelBuilder {
   Kernel kernel_;
   std::map<std::pair<u64, Width>, Slot> constants_;
   std::map<u32, u64> constant_at_offset_;
+  std::set<u32> block_values_;  ///< offsets in the uniform bank
 };
 
 }  // namespace gpuvp::bridge::cpu

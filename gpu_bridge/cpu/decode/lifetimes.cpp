@@ -39,6 +39,15 @@ void survey(Segment& segment, u32 number, std::vector<Lifetime>& lifetimes, std:
 
 }  // namespace
 
+const Step* find_same(std::span<const Step> steps, const Step& step) {
+  const auto inputs = [](const Step& of) { return std::span(of.operands).subspan(1, of.inputs); };
+  const auto same = std::ranges::find_if(steps, [&](const Step& other) {
+    return other.execute == step.execute && other.immediate == step.immediate &&
+           other.index_shift == step.index_shift && std::ranges::equal(inputs(other), inputs(step));
+  });
+  return same == steps.end() ? nullptr : &*same;
+}
+
 std::vector<std::vector<u32>> predecessors_of(std::vector<Segment>& segments) {
   std::vector<std::vector<u32>> predecessors(segments.size());
   for (u32 number = 0; number < segments.size(); ++number) {

@@ -48,6 +48,9 @@ inline bool only_computes(const Step& step) {
          step.operands[0].bank == Bank::registers;
 }
 
+/// One of `steps` that gives the same result as `step`, which only computes, or null.
+const Step* find_same(std::span<const Step> steps, const Step& step);
+
 std::vector<std::vector<u32>> predecessors_of(std::vector<Segment>& segments);
 
 }  // namespace gpuvp::bridge::cpu

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "gpu_bridge/cpu/decode/kernel_builder.h"
@@ -17,7 +16,7 @@ void order_segments(std::vector<Segment>& segments);
 struct Draft {
   KernelBuilder& kernel;
   Function& function;
-  std::span<const Width> widths;  ///< by register
+  std::vector<Width>& widths;  ///< by register
   Preludes* preludes;             ///< null unless it is the kernel's own function
 };
 
@@ -26,6 +25,8 @@ void remove_repeated_work(const Draft& draft);
 /// Folds the arithmetic of addresses into the accesses, and products into the sums that use them.
 void fuse_steps(const Draft& draft);
 void remove_unused_steps(const Draft& draft);
+/// Gives loads and stores their Spread. It is for AVX2 alone, and leaves more repeated work to remove.
+void add_surveys(const Draft& draft);
 /// Sets Step::computed_outputs.
 void note_computed_loads(const Draft& draft);
 /// Sets Segment::is_barrier_for_all.

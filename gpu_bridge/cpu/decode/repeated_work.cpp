@@ -1,7 +1,5 @@
 // Most of a short kernel reads parameters and indices and works out addresses, and gets the same in warp after warp.
 
-#include <unordered_set>
-
 #include "gpu_bridge/cpu/decode/lifetimes.h"
 #include "gpu_bridge/cpu/instructions/lanewise.h"
 
@@ -9,7 +7,7 @@ namespace gpuvp::bridge::cpu {
 namespace {
 
 /// Each takes room in every warp, and too many would push a block's registers out of the host's cache.
-constexpr std::size_t most_thread_steps = 96;
+constexpr std::size_t most_thread_steps = 64;
 
 Variation operator|(Variation a, Variation b) { return static_cast<Variation>(static_cast<u8>(a) | static_cast<u8>(b)); }
 
@@ -19,7 +17,10 @@ class Hoister {
       : draft_(draft),
         lifetimes_(find_lifetimes(draft)),
         replacements_(draft.widths.size()),
-        varies_by_thread_alone_(draft.widths.size()) {}
+        varies_by_thread_alone_(draft.widths.size()) {
+    if (draft.preludes == nullptr) return;
+    for (const Step& step : draft.preludes->thread) varies_by_thread_alone_[step.operands[0].offset] = true;
+  }
 
   void run() {
     for (Segment& segment : draft_.function.segments) {
@@ -42,7 +43,7 @@ class Hoister {
   }
 
   Variation variation_of(Slot slot) const {
-    if (slot.bank == Bank::uniform) return block_values_.contains(slot.offset) ? Variation::by_block : Variation::none;
+    if (slot.bank == Bank::uniform) return draft_.kernel.varies_by_block(slot) ? Variation::by_block : Variation::none;
     const bool by_thread = slot.bank == Bank::registers && varies_by_thread_alone_[slot.offset];
     return by_thread ? Variation::by_thread : Variation::by_both;
   }
@@ -53,7 +54,7 @@ class Hoister {
 
   bool takes_away(Step& step) {
     for_each_read(step, [&](Slot& slot) { replace(slot); });
-    Slot& output = step.operands[0];
+    const Slot output = step.operands[0];
     if (!only_computes(step) || !is_settled(output)) return false;
     const u32 result = output.offset;
     const Width width = draft_.widths[result];
@@ -66,15 +67,21 @@ class Hoister {
     Variation variation = step.variation;
     for (const Slot input : step.input_slots()) variation = variation | variation_of(input);
     if (variation == Variation::by_both) return false;
-    if (variation == Variation::by_thread) {
-      if (draft_.preludes->thread.size() == most_thread_steps) return false;
-      varies_by_thread_alone_[result] = true;
-      draft_.preludes->thread.push_back(step);
+    if (variation == Variation::by_thread) return keep_for_thread(step);
+    replacements_[result] = draft_.kernel.compute_uniform(step, width);
+    return true;
+  }
+
+  bool keep_for_thread(const Step& step) {
+    const u32 result = step.operands[0].offset;
+    if (const Step* known = find_same(draft_.preludes->thread, step)) {
+      replacements_[result] = known->operands[0];
       return true;
     }
-    replacements_[result] = output = draft_.kernel.new_uniform(width);
-    if (variation == Variation::by_block) block_values_.insert(output.offset);
-    (variation == Variation::by_block ? draft_.preludes->block : draft_.preludes->launch).push_back(step);
+    if (thread_steps_ == most_thread_steps) return false;
+    ++thread_steps_;
+    varies_by_thread_alone_[result] = true;
+    draft_.preludes->thread.push_back(step);
     return true;
   }
 
@@ -82,7 +89,7 @@ class Hoister {
   std::vector<Lifetime> lifetimes_;
   std::vector<std::optional<Slot>> replacements_;
   std::vector<bool> varies_by_thread_alone_;
-  std::unordered_set<u32> block_values_;  ///< offsets in the uniform bank
+  std::size_t thread_steps_ = 0;
 };
 
 }  // namespace

@@ -84,7 +84,10 @@ bool is_equal(T a, T b) {
   return a == b;
 }
 
-inline u32 pack_halves(u16 low, u16 high) { return low | u32{high} << 16; }
+inline u32 pack_halves(u32 low, u32 high) { return (low & 0xFFFF) | high << 16; }
+/// Exact, in a form that vectorises.
+inline double as_double(s32 value) { return value; }
+inline double as_double(u32 value) { return static_cast<s32>(value ^ 0x8000'0000) + 0x1p31; }
 inline u32 high_half(u32 pair) { return pair >> 16; }
 
 }  // namespace gpuvp::bridge::cpu

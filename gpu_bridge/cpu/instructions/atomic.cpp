@@ -1,30 +1,11 @@
 // atom and red. block_order.h says how those on global memory are kept in order.
 
-#include <cstring>
-
-#include "gpu_bridge/cpu/block.h"
+#include "gpu_bridge/cpu/instructions/atomic_step.h"
 #include "gpu_bridge/cpu/instructions/floating_support.h"
 #include "gpu_bridge/cpu/instructions/table.h"
-#include "gpu_bridge/cpu/memory/access.h"
 
 namespace gpuvp::bridge::cpu {
 namespace {
-
-/// Changes the value at `place`, and returns the old one.
-template <class T, auto combine>
-WordFor<T> update_with(std::byte* place, u64 operand, u64 replacement) {
-  T old;
-  std::memcpy(&old, place, sizeof old);
-  const auto value = [](u64 bits) { return from_word<T>(static_cast<WordFor<T>>(bits)); };
-  T updated;
-  if constexpr (std::is_invocable_v<decltype(combine), T, T>) {
-    updated = combine(old, value(operand));
-  } else {
-    updated = combine(old, value(operand), value(replacement));
-  }
-  std::memcpy(place, &updated, sizeof updated);
-  return to_word(old);
-}
 
 template <class T>
 T exchanged(T /*old*/, T value) {
@@ -50,37 +31,12 @@ double double_sum(double old, double value) { return unless_nan(value, unless_na
 
 template <const HalfFormat& format>
 u16 half_sum(u16 a, u16 b) {
-  return format.narrow(format.widen(a) + format.widen(b));
+  return static_cast<u16>(format.narrow(format.widen(a) + format.widen(b)));
 }
 
 template <const HalfFormat& format>
 u32 pair_sum(u32 a, u32 b) {
   return pack_halves(half_sum<format>(a, b), half_sum<format>(a >> 16, b >> 16));
-}
-
-template <class T, auto combine>
-void apply_updates(std::span<const Update> updates) {
-  for (const Update& update : updates) update_with<T, combine>(update.place, update.operand, 0);
-}
-
-/// The step's values are the operand, and for cas the replacement. It has an output if the old value is used.
-template <class T, auto combine>
-void atomic(Warp& warp, const Step& step) {
-  using Word = WordFor<T>;
-  const Word *operands = warp.lanes<Word>(step.values().front()), *replacements = warp.lanes<Word>(step.values().back());
-  Lanes<Word> unused;
-  Word* olds = step.outputs > 0 ? warp.lanes<Word>(step.operands[0]) : unused.data();
-  for_each_stretch(warp, step, Intent::update, [&](const Accesses& accesses) {
-    if (const Mapping* mapping = accesses.site->mapping; mapping != nullptr && !step.is_ordered) {
-      Update* update = warp.block().put_off(*mapping, apply_updates<T, combine>, std::popcount(accesses.lanes));
-      if (update != nullptr) {
-        return accesses.for_each([&](unsigned lane, std::byte* place) { *update++ = {place, operands[lane]}; });
-      }
-    }
-    for (const unsigned lane : LanesOf{accesses.lanes}) {
-      olds[lane] = update_with<T, combine>(accesses.place(lane), operands[lane], replacements[lane]);
-    }
-  });
 }
 
 Execute choose_addition(ptx::Type type, ptx::Space space) {
@@ -127,8 +83,10 @@ void decode_atomic(Decoder& decoder) {
   std::vector<Value> inputs = {decoder.input(address_at + 1, type)}, outputs;
   if (name == "cas") inputs.push_back(decoder.input(address_at + 2, type));
   if (address_at == 1 && !decoder.is_unused(decoder.operand(0))) outputs.push_back(decoder.temporary(width_of(type)));
-  decoder.emit_access({choose_update(name, type, space)}, decoder.address(address_at, space), type.size, outputs,
-                      inputs).is_ordered = !outputs.empty() || name == "cas";
+  Step& step = decoder.emit_access({choose_update(name, type, space)}, decoder.address(address_at, space), type.size,
+                                   outputs, inputs);
+  step.is_atomic = true;
+  step.is_ordered = !outputs.empty() || name == "cas";
   if (outputs.empty()) return;
   decoder.set_result(outputs[0], type);
   decoder.note_poll();

@@ -21,9 +21,9 @@ T shifted_right(T value, std::make_unsigned_t<T> distance) {
 
 template <bool is_left, bool clamps>
 u32 funnel_shifted(u32 low, u32 high, u32 distance) {
-  const u64 both = u64{high} << 32 | low;
   distance = clamps ? minimum(distance, 32U) : distance % 32;
-  return static_cast<u32>(is_left ? both << distance >> 32 : both >> distance);
+  const u32 to_right = is_left ? 32 - distance : distance;
+  return shifted_right(low, to_right) | shifted_left(high, 32 - to_right);
 }
 
 template <class T>
@@ -100,11 +100,10 @@ u32 nth_set_bit(u32 mask, u32 base, s32 offset) {
 }
 
 u32 permuted(u32 low, u32 high, u32 selectors) {
-  const u64 bytes = u64{high} << 32 | low;
   u32 result = 0;
   for (unsigned index = 0; index < 4; ++index, selectors >>= 4) {
-    const auto byte = static_cast<s8>(bytes >> (8 * (selectors & 7)));
-    result |= u32{static_cast<u8>((selectors & 8) != 0 ? byte >> 7 : byte)} << (8 * index);
+    const auto at_top = static_cast<s32>(((selectors & 4) != 0 ? high : low) << (24 - 8 * (selectors & 3)));
+    result |= static_cast<u32>((selectors & 8) != 0 ? at_top >> 31 : at_top) >> 24 << (8 * index);
   }
   return result;
 }
@@ -156,15 +155,15 @@ Value word(Decoder& decoder, std::size_t index) { return decoder.input(index, ty
 
 void decode_shf(Decoder& decoder) {
   const bool is_left = decoder.take_any({"l", "r"}) == "l", clamps = decoder.take_any({"wrap", "clamp"}) == "clamp";
-  const Operation left = clamps ? per_lane<funnel_shifted<true, true>> : vectorized<funnel_shifted<true, false>>;
-  const Operation right = clamps ? per_lane<funnel_shifted<false, true>> : vectorized<funnel_shifted<false, false>>;
+  const Operation left = clamps ? vectorized<funnel_shifted<true, true>> : vectorized<funnel_shifted<true, false>>;
+  const Operation right = clamps ? vectorized<funnel_shifted<false, true>> : vectorized<funnel_shifted<false, false>>;
   decoder.set_result(decoder.apply(is_left ? left : right, {word(decoder, 1), word(decoder, 2), word(decoder, 3)}),
                      decoder.take_type());
 }
 
 void decode_lop3(Decoder& decoder) {
   const Value result =
-      decoder.apply(per_lane<looked_up>, {word(decoder, 1), word(decoder, 2), word(decoder, 3), word(decoder, 4)});
+      decoder.apply(vectorized<looked_up>, {word(decoder, 1), word(decoder, 2), word(decoder, 3), word(decoder, 4)});
   decoder.set_result(result, decoder.take_type());
 }
 
@@ -222,7 +221,7 @@ void decode_prmt(Decoder& decoder) {
     if (decoder.take(name))
       selectors = decoder.apply(per_lane<selectors_of_mode>, {selectors, decoder.constant(mode, Width::double_word)});
   }
-  decoder.set_result(decoder.apply(per_lane<permuted>, {word(decoder, 1), word(decoder, 2), selectors}),
+  decoder.set_result(decoder.apply(vectorized<permuted>, {word(decoder, 1), word(decoder, 2), selectors}),
                      decoder.take_type());
 }
 

@@ -92,6 +92,13 @@ void reduce(Exchange& exchange, LaneMask lanes) {
   }
 }
 
+/// The word is the chosen lane.
+void elect(Exchange& exchange, LaneMask lanes) {
+  answer_each(exchange, lanes, [](unsigned lane, LaneMask members) {
+    return std::pair(first_lane(members), lane == first_lane(members));
+  });
+}
+
 void only_wait(Exchange& /*exchange*/, LaneMask /*lanes*/) {}
 
 template <Collective collective>
@@ -176,6 +183,11 @@ void decode_redux(Decoder& decoder) {
   pick_up_results(decoder);
 }
 
+void decode_elect(Decoder& decoder) {
+  emit_meeting(decoder, meet<elect>);
+  pick_up_results(decoder);
+}
+
 void write_active_mask(Warp& warp, const Step& step) {
   set_lanes(warp.lanes<u32>(step.operands[0]), warp.active(), [lanes = warp.active()](unsigned) { return lanes; });
 }
@@ -231,6 +243,7 @@ constexpr InstructionKind rows[] = {
     {"vote", decode_vote},
     {"match", decode_match},
     {"redux", decode_redux},
+    {"elect", decode_elect},
     {"activemask", decode_activemask},
     {"bar", decode_barrier},
     {"barrier", decode_barrier},

@@ -71,9 +71,14 @@ Value integer_to_integer(Decoder& decoder, ptx::Type to, ptx::Type from) {
 }
 
 template <class To>
+To from_unsigned(u32 value) {
+  return static_cast<To>(std::abs(as_double(value)));  // rounding down, the sum in there makes a zero negative
+}
+
+template <class To>
 Operation conversion_from_integer(ptx::Type from) {
-  // Only this one has a vector instruction. For the others the compiler's sequences do not all heed the rounding mode.
-  if (from.is_signed() && from.size <= 4) return vectorized<convert<To, s32>>;
+  // The compiler's own vector sequences for the other types do not all heed the rounding mode.
+  if (from.size <= 4) return from.is_signed() ? vectorized<convert<To, s32>> : vectorized<from_unsigned<To>>;
   return by_integer(from, []<class From>(From) { return per_lane<convert<To, From>>; });
 }
 
@@ -129,6 +134,13 @@ s32 clamped_word(float value) {
   return static_cast<s32>(is_too_large || std::isnan(value) ? 0 : in_range) | (is_too_large ? INT32_MAX : 0);
 }
 
+/// The same for the other integers of up to 32 bits. The value is whole already.
+template <class T>
+u32 clamped_narrow(T value, double lowest, double highest, u32 for_nan) {
+  const auto bits = static_cast<u32>(to_word(maximum(minimum<double>(value, highest), lowest) + 0x1.8p52));
+  return std::isnan(value) ? for_nan : bits;
+}
+
 Value float_to_integer(Decoder& decoder, ptx::Type to, ptx::Type from) {
   const ptx::Type type = computing_type(from);
   const Value value = round_to_integral(decoder, FloatModifiers(decoder).prepare(decoder.input(1, from), from), type);
@@ -137,9 +149,14 @@ Value float_to_integer(Decoder& decoder, ptx::Type to, ptx::Type from) {
   const IntegerRange range = range_of(to);
   const u64 for_nan = from == types::f64 || to.size == 8 ? u64{1} << (8 * to.size - 1) : 0;
   const auto wide = [&](u64 bits) { return decoder.constant(bits, Width::double_word); };
+  if (to.size <= 4) {
+    const Value lowest = wide(to_word(static_cast<double>(range.lowest)));
+    const Value highest = wide(to_word(static_cast<double>(range.highest)));
+    const Operation operation = by_float(type, []<class T>(T) { return vectorized<clamped_narrow<T>>; });
+    return decoder.extend(decoder.apply(operation, {value, lowest, highest, decoder.constant(for_nan, Width::word)}), to);
+  }
   const Operation operation = by_float(type, []<class T>(T) { return per_lane<clamped_integer<T>>; });
-  const Value result = decoder.apply(operation, {value, wide(range.lowest), wide(range.highest), wide(for_nan)});
-  return decoder.extend(decoder.resize(result, width_of(to), false), to);
+  return decoder.apply(operation, {value, wide(range.lowest), wide(range.highest), wide(for_nan)});
 }
 
 float canonical_single(double value) { return canonical(static_cast<float>(value)); }

@@ -1,5 +1,6 @@
 // Floating-point arithmetic. An .approx instruction gives the rounded true result, which is within its stated error.
 
+#include "gpu_bridge/cpu/instructions/approximations.h"
 #include "gpu_bridge/cpu/instructions/floating_support.h"
 #include "gpu_bridge/cpu/instructions/table.h"
 
@@ -23,8 +24,8 @@ T fused(T a, T b, T c) {
 double fused_halves(double a, double b, double c) {
   const double product = a * b, total = product + c, part_of_c = total - product;
   const double error = (product - (total - part_of_c)) + (c - part_of_c);
-  if (!std::isfinite(total) || error == 0 || to_word(total) % 2 != 0) return total;
-  return std::nextafter(total, std::copysign(HUGE_VAL, error));
+  const u64 bits = to_word(total), odd_neighbour = (bits - ((to_word(error) ^ bits) >> 63)) | 1;
+  return std::abs(error) > 0 ? from_word<double>(odd_neighbour) : total;
 }
 
 float flushing_product(float a, float b) { return canonical(unless_tiny(a * b, 2 * a * b)); }
@@ -60,7 +61,6 @@ double of_high_word(double value) {
   return function(from_word<double>(to_word(value) >> 32 << 32));
 }
 
-/// Computed in double precision, where the C libraries of different hosts differ too little to show after rounding.
 template <class T, double (*function)(double)>
 T transcendental(T value) {
   return canonical(static_cast<T>(function(value)));
@@ -130,7 +130,7 @@ void decode_mul(Decoder& decoder) {
 
 void decode_fma(Decoder& decoder) {
   if (flushes(decoder, types::f32)) return decode_with(decoder, vectorized<flushing_fused>);
-  if (is_half(decoder.peek_type())) return decode_with(decoder, per_lane<fused_halves>);
+  if (is_half(decoder.peek_type())) return decode_with(decoder, vectorized<fused_halves>);
   decode_by_precision(decoder, []<class T>(T) { return vectorized<fused<T>>; });
 }
 
@@ -165,7 +165,8 @@ void decode_rsqrt(Decoder& decoder) {
 template <double (*function)(double)>
 void decode_transcendental(Decoder& decoder) {
   take_approximation(decoder);
-  decode_by_precision(decoder, []<class T>(T) { return per_lane<transcendental<T, function>>; });
+  if (decoder.peek_type() == types::f64) throw Unsupported("its type is not supported");
+  decode_by_precision(decoder, []<class T>(T) { return vectorized<transcendental<T, function>>; });
 }
 
 void decode_neg(Decoder& decoder) {
@@ -198,11 +199,11 @@ constexpr InstructionKind rows[] = {
     {"rcp", decode_rcp},
     {"sqrt", decode_sqrt},
     {"rsqrt", decode_rsqrt},
-    {"sin", decode_transcendental<::sin>},
-    {"cos", decode_transcendental<::cos>},
-    {"tanh", decode_transcendental<::tanh>},
-    {"ex2", decode_transcendental<::exp2>},
-    {"lg2", decode_transcendental<::log2>},
+    {"sin", decode_transcendental<sine>},
+    {"cos", decode_transcendental<cosine>},
+    {"tanh", decode_transcendental<hyperbolic_tangent>},
+    {"ex2", decode_transcendental<power_of_two>},
+    {"lg2", decode_transcendental<binary_logarithm>},
     {"neg", decode_neg},
     {"abs", decode_abs},
     {"copysign", decode_copysign},

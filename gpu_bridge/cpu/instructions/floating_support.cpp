@@ -7,15 +7,13 @@
 namespace gpuvp::bridge::cpu {
 namespace {
 
-constexpr u16 half_sign = 0x8000, half_nan = 0x7FFF;
-
 template <const HalfFormat& format>
-double widened(u16 bits) {
+double widened(u32 bits) {
   return format.widen(bits);
 }
 
 template <const HalfFormat& format>
-u16 narrowed(double value) {
+u32 narrowed(double value) {
   return format.narrow(value);
 }
 
@@ -30,6 +28,11 @@ double flushed_below(double value, double limit) { return std::abs(value) < limi
 template <class T>
 T saturated(T value) {
   return value > 0 ? minimum(value, T{1}) : 0;
+}
+
+/// Rounding towards zero, a finite value stays finite.
+double kept_finite(double value, double lowest, double highest) {
+  return std::isfinite(value) ? std::clamp(value, lowest, highest) : value;
 }
 
 double rectified(double value) { return value <= 0 ? 0 : value; }
@@ -48,35 +51,6 @@ u32 take_rounding(Decoder& decoder) {
 }
 
 }  // namespace
-
-double HalfFormat::widen(u16 bits) const {
-  const int top = (1 << exponent_bits) - 1, bias = top / 2;
-  const int exponent = bits >> fraction_bits & top, fraction = bits & ((1 << fraction_bits) - 1);
-  const u64 nan = to_word(std::numeric_limits<double>::quiet_NaN()) | static_cast<u64>(fraction)
-                                                                          << (52 - fraction_bits);
-  double size = fraction == 0 ? HUGE_VAL : from_word<double>(nan);
-  if (exponent != top) {
-    size = std::ldexp(exponent == 0 ? fraction : fraction + (1 << fraction_bits),
-                      std::max(exponent, 1) - bias - fraction_bits);
-  }
-  return (bits & half_sign) != 0 ? -size : size;
-}
-
-u16 HalfFormat::narrow(double value) const {
-  if (std::isnan(value)) return half_nan;
-  const int top = (1 << exponent_bits) - 1, bias = top / 2, infinity = top << fraction_bits;
-  const int sign = std::signbit(value) ? half_sign : 0;
-  if (std::isinf(value)) return static_cast<u16>(sign | infinity);
-
-  // Counted in units of the last place, so that a carry out of the fraction raises the exponent by itself.
-  const int exponent = std::max(std::ilogb(value), 1 - bias);
-  const auto units = static_cast<int>(std::abs(std::nearbyint(std::ldexp(value, fraction_bits - exponent))));
-  const int bits = ((exponent + bias - 1) << fraction_bits) + units;
-  if (bits < infinity) return static_cast<u16>(sign | bits);
-  const u32 mode = _MM_GET_ROUNDING_MODE();
-  const bool rounds_outward = mode == _MM_ROUND_NEAREST || mode == (sign != 0 ? _MM_ROUND_DOWN : _MM_ROUND_UP);
-  return static_cast<u16>(sign | (rounds_outward ? infinity : infinity - 1));
-}
 
 FloatModifiers::FloatModifiers(Decoder& decoder)
     : decoder_(decoder),
@@ -105,7 +79,7 @@ Value FloatModifiers::prepare(Value value, ptx::Type type, unsigned half) {
   }
   if (half != 0) value = decoder_.apply(vectorized<high_half>, {value});
   const bool is_f16 = type.kind == ptx::Type::Kind::floating;
-  return flush_half(decoder_.apply(is_f16 ? per_lane<widened<f16_format>> : per_lane<widened<bf16_format>>, {value}),
+  return flush_half(decoder_.apply(is_f16 ? vectorized<widened<f16_format>> : vectorized<widened<bf16_format>>, {value}),
                     type);
 }
 
@@ -127,7 +101,13 @@ Value FloatModifiers::finish(Value value, ptx::Type type) {
     return decoder_.apply(by_float(type, []<class T>(T) { return vectorized<flushed<T>>; }), {value});
   }
   const bool is_f16 = type.kind == ptx::Type::Kind::floating;
-  return rounded(is_f16 ? per_lane<narrowed<f16_format>> : per_lane<narrowed<bf16_format>>, {flush_half(value, type)});
+  if (rounding_ != _MM_ROUND_NEAREST) {
+    const double largest = half_format(type).widen(static_cast<u32>(half_format(type).infinity() - 1));
+    const auto bound = [&](double limit) { return decoder_.constant(to_word(limit), Width::double_word); };
+    value = decoder_.apply(per_lane<kept_finite>, {value, bound(rounding_ == _MM_ROUND_DOWN ? -HUGE_VAL : -largest),
+                                                   bound(rounding_ == _MM_ROUND_UP ? HUGE_VAL : largest)});
+  }
+  return rounded(is_f16 ? vectorized<narrowed<f16_format>> : vectorized<narrowed<bf16_format>>, {flush_half(value, type)});
 }
 
 }  // namespace gpuvp::bridge::cpu

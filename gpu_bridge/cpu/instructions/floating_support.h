@@ -45,10 +45,34 @@ struct HalfFormat {
   int exponent_bits;
   int fraction_bits;
 
+  constexpr u64 infinity() const { return ((u64{1} << exponent_bits) - 1) << fraction_bits; }
+  /// What its exponents lack of those of double precision, at their place there.
+  constexpr u64 exponent_gap() const { return (1024 - (u64{1} << (exponent_bits - 1))) << 52; }
+  constexpr double least_normal() const { return from_word<double>(exponent_gap() + (u64{1} << 52)); }
+
   /// A NaN keeps its payload.
-  double widen(u16 bits) const;
-  /// Rounds as the host is set to. All NaNs become one.
-  u16 narrow(double value) const;
+  double widen(u32 bits) const {
+    const u64 size = bits & 0x7FFF, placed = size << (52 - fraction_bits);
+    const auto normal = from_word<double>(placed + exponent_gap());
+    const double subnormal = from_word<double>(placed + to_word(least_normal())) - least_normal();
+    const u64 special = placed | to_word(HUGE_VAL) | (size > infinity() ? u64{1} << 51 : 0);
+    const u64 magnitude = size >= infinity() ? special : to_word(normal < least_normal() ? subnormal : normal);
+    return from_word<double>((magnitude & ~sign_bit) | u64{bits >> 15 & 1} << 63);
+  }
+
+  /// Rounds as the host is set to, except that what is too large becomes infinite. All NaNs become one.
+  u32 narrow(double value) const {
+    // Added to a number whose last place is this format's, the value is rounded, and its units are left in the low bits.
+    const double limit = from_word<double>((infinity() << (52 - fraction_bits)) + exponent_gap());
+    const double size = minimum(std::abs(value), limit);
+    const u64 power = to_word(maximum(size, least_normal())) & to_word(HUGE_VAL), sign = to_word(value) & sign_bit;
+    const u64 scale = (power + (static_cast<u64>(52 - fraction_bits) << 52)) | sign;
+    const u64 units = to_word(from_word<double>(scale) + from_word<double>(to_word(size) | sign)) - scale;
+    const u64 bits = ((power - to_word(least_normal())) >> (52 - fraction_bits)) + units + (sign >> 48);
+    return static_cast<u32>(std::isnan(value) ? 0x7FFF : bits);
+  }
+
+  static constexpr u64 sign_bit = u64{1} << 63;
 };
 inline constexpr HalfFormat f16_format = {5, 10}, bf16_format = {8, 7};
 

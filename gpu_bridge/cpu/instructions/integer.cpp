@@ -1,6 +1,7 @@
 // Integer arithmetic. What is the same with and without a sign is done without, where overflow is defined.
 
 #include <algorithm>
+#include <cmath>
 
 #include "gpu_bridge/cpu/decode/function_builder.h"
 #include "gpu_bridge/cpu/instructions/lanewise.h"
@@ -11,6 +12,16 @@ namespace {
 
 template <class T>
 using Unsigned = std::make_unsigned_t<T>;
+
+/// AVX2 has nothing for the double words of these.
+template <class T, auto function>
+constexpr Operation vectorized_if_word = [] {
+  if constexpr (sizeof(T) == 4) {
+    return vectorized<function>;
+  } else {
+    return per_lane<function>;
+  }
+}();
 
 template <class T>
 T high_product(T a, T b) {
@@ -44,14 +55,20 @@ T absolute(T value) {
 // PTX leaves division by zero open. The cards give all ones.
 template <class T>
 T quotient(T a, T b) {
-  if (b == 0) return static_cast<T>(-1);
-  return std::is_signed_v<T> && b == static_cast<T>(-1) ? negated(a) : a / b;
+  if constexpr (sizeof(T) == 4) {
+    // In double precision it vectorises, and is close enough to be cut to the right integer.
+    const double whole = std::trunc(as_double(a) / as_double(b));
+    return static_cast<T>(to_word(whole + 0x1.8p52)) | -static_cast<T>(b == 0);
+  } else {
+    if (b == 0) return static_cast<T>(-1);
+    return std::is_signed_v<T> && b == static_cast<T>(-1) ? negated(a) : a / b;
+  }
 }
 
 template <class T>
 T remainder_of(T a, T b) {
-  if (b == 0) return static_cast<T>(-1);
-  return std::is_signed_v<T> && b == static_cast<T>(-1) ? 0 : a % b;
+  const Unsigned<T> rest = static_cast<Unsigned<T>>(a) - static_cast<Unsigned<T>>(quotient(a, b)) * b;
+  return static_cast<T>(rest) | -static_cast<T>(b == 0);
 }
 
 template <class T>
@@ -104,7 +121,7 @@ void set_sum(Decoder& decoder, ptx::Type type, Value a, Value b) {
     const Value flag = decoder.function().carry_flag();
     const Value carry = reads_carry ? flag : decoder.constant(subtracts ? 1 : 0, Width::word);
     result =
-        decoder.apply(by_width(type, []<class T>(T) { return per_lane<with_carry<T, subtracts>>; }), {a, b, carry});
+        decoder.apply(by_width(type, []<class T>(T) { return vectorized<with_carry<T, subtracts>>; }), {a, b, carry});
     if (writes_carry) {
       decoder.move(flag, decoder.apply(by_width(type, []<class T>(T) { return per_lane<carry_out<T, subtracts>>; }),
                                        {a, b, carry}));
@@ -139,7 +156,7 @@ Value multiply(Decoder& decoder, ptx::Type type, std::string_view part) {
                          {a, b});
   }
   if (part == "hi" && type.size >= 4) {
-    return decoder.apply(by_integer(type, []<class T>(T) { return per_lane<high_product<T>>; }), {a, b});
+    return decoder.apply(by_integer(type, []<class T>(T) { return vectorized_if_word<T, high_product<T>>; }), {a, b});
   }
   const Value whole = decoder.apply(by_width(type, []<class T>(T) { return vectorized<product<T>>; }), {a, b});
   return part == "hi" ? decoder.apply(vectorized<high_half>, {whole}) : whole;
@@ -175,7 +192,7 @@ void decode_binary(Decoder& decoder, Choose choose) {
 
 void decode_div(Decoder& decoder) {
   const bool is_rem = decoder.name() == "rem";
-  decode_binary(decoder, [&]<class T>(T) { return is_rem ? per_lane<remainder_of<T>> : per_lane<quotient<T>>; });
+  decode_binary(decoder, [&]<class T>(T) { return is_rem ? vectorized_if_word<T, remainder_of<T>> : vectorized_if_word<T, quotient<T>>; });
 }
 
 void decode_min(Decoder& decoder) {
@@ -213,7 +230,7 @@ void decode_dot_product(Decoder& decoder) {
   Value bytes = decoder.input(2, b);
   if (count == 2 && decoder.take_any({"lo", "hi"}) == "hi") bytes = decoder.apply(vectorized<high_half>, {bytes});
   decoder.set_result(
-      decoder.apply(per_lane<dot_product<count>>, {decoder.input(1, a), bytes, decoder.input(3, a), signs}), a);
+      decoder.apply(vectorized<dot_product<count>>, {decoder.input(1, a), bytes, decoder.input(3, a), signs}), a);
 }
 
 /// Of the video instructions, these are all that CUDA's SIMD intrinsics still compile to.

@@ -1,4 +1,5 @@
 #include "gpu_bridge/cpu/block.h"
+#include "gpu_bridge/cpu/decode/function_builder.h"
 #include "gpu_bridge/cpu/instructions/lanewise.h"
 #include "gpu_bridge/cpu/instructions/table.h"
 
@@ -72,7 +73,8 @@ u32 grid_workspace(Warp& warp) {
 
 u32 warp_number(Warp& warp) { return warp.number(); }
 u32 dynamic_shared_size(Warp& warp) { return static_cast<u32>(warp.block().grid().launch.dynamic_shared.count); }
-u32 total_shared_size(Warp& warp) { return static_cast<u32>(warp.block().shared_memory().size()); }
+u32 total_shared_size(Warp& warp) { return static_cast<u32>(warp.block().grid().kernel.static_shared) + dynamic_shared_size(warp); }
+u32 reserved_shared_start(Warp& warp) { return static_cast<u32>(warp.block().shared_memory().size() - reserved_shared); }
 
 /// Counts along the warp's critical path, from the start of its block.
 u64 cycles(Warp& warp) {
@@ -113,6 +115,7 @@ constexpr std::pair<std::string_view, Operation> special_registers[] = {
     {"%envreg2", uniform<grid_workspace<0>>},
     {"%dynamic_smem_size", uniform<dynamic_shared_size>},
     {"%total_smem_size", uniform<total_shared_size>},
+    {"%reserved_smem_offset_1", uniform<reserved_shared_start>},
     {"%clock", uniform<low_cycles, Variation::unpredictable>},
     {"%clock_hi", uniform<high_cycles, Variation::unpredictable>},
     {"%clock64", uniform<cycles, Variation::unpredictable>},
@@ -121,7 +124,14 @@ constexpr std::pair<std::string_view, Operation> special_registers[] = {
 
 }  // namespace
 
+std::vector<std::string_view> special_register_names() {
+  std::vector<std::string_view> names;
+  for (const auto& [name, operation] : special_registers) names.push_back(name);
+  return names;
+}
+
 std::optional<Value> read_special_register(Decoder& decoder, std::string_view name) {
+  if (name.starts_with("%reserved_smem")) decoder.function().kernel().reserve_shared();
   for (const auto& [register_name, operation] : special_registers) {
     if (name == register_name) return decoder.apply(operation, {});
   }

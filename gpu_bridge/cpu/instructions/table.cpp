@@ -10,6 +10,12 @@ const InstructionKind* find_in(InstructionRows rows, std::string_view name) {
   return found == rows.end() ? nullptr : &*found;
 }
 
+std::array<InstructionRows, 10> all_rows() {
+  return {integer_instructions(), floating_instructions(),    memory_instructions(),  conversion_instructions(),
+          bit_instructions(),     comparison_instructions(),  control_instructions(), collective_instructions(),
+          atomic_instructions(),  asynchronous_instructions()};
+}
+
 void decode_by_type(Decoder& decoder) {
   const InstructionRows rows = decoder.peek_type().is_floating() ? floating_instructions() : integer_instructions();
   find_in(rows, decoder.name())->decode(decoder);
@@ -20,17 +26,20 @@ void decode_by_type(Decoder& decoder) {
 const InstructionKind* find_instruction(std::string_view name) {
   // Such as add, which is two instructions with one name.
   static constexpr InstructionKind arithmetic = {"", decode_by_type};
-  const InstructionKind* integer = find_in(integer_instructions(), name);
-  const InstructionKind* floating = find_in(floating_instructions(), name);
-  if (integer != nullptr) return floating != nullptr ? &arithmetic : integer;
-  if (floating != nullptr) return floating;
-
-  for (const InstructionRows rows :
-       {memory_instructions(), conversion_instructions(), bit_instructions(), comparison_instructions(),
-        control_instructions(), collective_instructions(), atomic_instructions()}) {
-    if (const InstructionKind* kind = find_in(rows, name)) return kind;
+  const InstructionKind* found = nullptr;
+  for (const InstructionRows rows : all_rows()) {
+    const InstructionKind* kind = find_in(rows, name);
+    if (kind != nullptr) found = found != nullptr ? &arithmetic : kind;
   }
-  return nullptr;
+  return found;
+}
+
+std::vector<std::string_view> instruction_names() {
+  std::vector<std::string_view> names;
+  for (const InstructionRows rows : all_rows()) {
+    for (const InstructionKind& kind : rows) names.push_back(kind.name);
+  }
+  return names;
 }
 
 }  // namespace gpuvp::bridge::cpu
