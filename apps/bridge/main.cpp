@@ -50,6 +50,7 @@ class Worker {
     std::signal(SIGINT, SIG_IGN);
     std::thread(&Worker::watch, this, ::getppid()).detach();
     Service service{.backend = [this]() -> Backend& { return backend(); }, .staging = staging_.bytes()};
+    if (role_.uses_card) service.spin = 200us;  // the next launch is seldom further off
     if (!role_.slot) {
       // Only the parent has the socket, so no token is asked for.
       service.greet = [this] {

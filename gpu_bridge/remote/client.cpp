@@ -13,7 +13,7 @@ constexpr std::size_t most_pending = 1024;
 /// Less than this is not worth a buffer of the pool, and a send of its own.
 constexpr std::size_t least_shared = 16 << 10;
 /// Through a socket, a chunk of this size is still in the cache when it is copied the second time.
-constexpr std::size_t socket_chunk = 256 << 10;
+constexpr std::size_t socket_chunk = 512 << 10;
 
 template <class Byte, class Move>
 void in_chunks(std::span<Byte> bytes, const BufferPool& pool, Move move) {
@@ -94,7 +94,7 @@ void Client::write(DeviceAddress to, std::span<const std::byte> bytes) {
     in_chunks(bytes, pool_, [&](std::size_t offset, std::span<const std::byte> chunk) {
       const Pending pending{.is_awaited = !is_sure, .buffer = take_buffer(chunk.size())};
       if (pending.buffer.empty()) return post(Write{to + offset}, pending, chunk);
-      std::ranges::copy(chunk, pending.buffer.begin());
+      std::copy_n(chunk.data(), chunk.size(), pending.buffer.data());
       post(WriteShared{to + offset, {chunk.size()}, pool_.offset_of(pending.buffer)}, pending);
     });
     if (!is_sure) settle();
@@ -173,7 +173,7 @@ Reply Client::receive_reply() {
   if (pending.buffer.empty()) {
     connection_.receive_payload(read_to);
   } else {
-    std::ranges::copy(pending.buffer.first(read_to.size()), read_to.begin());
+    std::copy_n(pending.buffer.data(), read_to.size(), read_to.data());
     pool_.give_back(pending.buffer);
   }
   // A long copy may never have to wait, which is where the socket looks.

@@ -66,7 +66,7 @@ Connection::Frame Connection::receive(Bytes limit) {
 
 void Connection::receive_payload(std::span<std::byte> payload) {
   const std::span<const std::byte> at_hand = take(std::min(payload.size(), unread_end_ - unread_start_));
-  std::ranges::copy(at_hand, payload.begin());
+  std::copy_n(at_hand.data(), at_hand.size(), payload.data());
   for (payload = payload.subspan(at_hand.size()); !payload.empty();)
     payload = payload.subspan(socket_.receive(payload));
 }

@@ -114,7 +114,7 @@ void beat(const std::stop_token& stop, Connection& connection) {
 }  // namespace
 
 void serve_session(FileDescriptor socket, const Service& service) {
-  Connection connection(Socket(std::move(socket)), Connection::Side::server);
+  Connection connection(Socket(std::move(socket), {.spin = service.spin}), Connection::Side::server);
   try {
     const std::jthread heart(beat, std::ref(connection));
     Session(connection, service).answer_requests();

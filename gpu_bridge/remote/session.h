@@ -19,6 +19,7 @@ struct Service {
   std::span<std::byte> staging;
   /// Empty unless the client is the parent of this process.
   std::span<std::byte> shared_memory;
+  Time spin{};  ///< see Patience
 };
 
 /// Answers one client until it leaves or breaks the protocol, the back end is lost, or a kernel faults.

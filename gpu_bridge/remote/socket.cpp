@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -11,6 +12,8 @@
 
 namespace gpuvp::bridge {
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 constexpr auto check_period = 50ms;
 constexpr auto longest_farewell = 1s;
@@ -25,6 +28,13 @@ Socket::Socket(FileDescriptor descriptor, Patience patience) : descriptor_(std::
 }
 
 std::size_t Socket::receive(std::span<std::byte> room) const {
+  if (patience_.spin > Time::zero()) {
+    for (const auto start = Clock::now(); Clock::now() - start < patience_.spin; ::sched_yield()) {
+      const ssize_t count = ::recv(descriptor_.get(), room.data(), room.size(), MSG_DONTWAIT);
+      if (count > 0) return count;
+      if (count == 0 || errno != EAGAIN) break;
+    }
+  }
   for (Time waited{};; go_on_waiting(waited, errno == EAGAIN)) {
     const ssize_t count = ::recv(descriptor_.get(), room.data(), room.size(), 0);
     if (count > 0) return count;
@@ -54,10 +64,10 @@ bool Socket::await_room(bool or_input) const {
 void Socket::finish() const {
   const auto is_set = [](const std::atomic<bool>* flag) { return flag != nullptr && *flag; };
   ::shutdown(descriptor_.get(), SHUT_WR);
-  const auto deadline = std::chrono::steady_clock::now() + longest_farewell;
+  const auto deadline = Clock::now() + longest_farewell;
   std::array<std::byte, 1 << 14> unwanted;
   pollfd input{.fd = descriptor_.get(), .events = POLLIN};
-  while (std::chrono::steady_clock::now() < deadline && !is_set(patience_.stop) && !is_set(patience_.found_silent)) {
+  while (Clock::now() < deadline && !is_set(patience_.stop) && !is_set(patience_.found_silent)) {
     if (::poll(&input, 1, check_period / 1ms) > 0 && ::recv(input.fd, unwanted.data(), unwanted.size(), 0) <= 0) return;
   }
 }

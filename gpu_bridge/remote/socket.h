@@ -21,12 +21,14 @@ class Silence : public Error {
   Silence() : Error("the other side is silent") {}
 };
 
-/// When a wait for the other side is given up.
+/// How to wait for the other side, and when to give up.
 struct Patience {
   const std::atomic<bool>* stop = nullptr;  ///< once it is true, with Interrupted
   Time limit = never;                       ///< after this long, with Silence
   /// Set at a Silence, and cuts every later wait short, so that sessions on one server need not each sit out the limit.
   std::atomic<bool>* found_silent = nullptr;
+  /// Input is looked for this long before the thread sleeps. A core that has slept takes up to 0.1 ms to wake.
+  Time spin{};
 };
 
 /// A connected stream socket of any kind. A session has only one and waits for each answer, so it makes plain blocking
