@@ -64,6 +64,10 @@ bool can_be_compared(const TenantResult& tenant, Results& results) {
   return has_steps(tenant);
 }
 
+bool has_lost_backend(const TenantResult& tenant) {
+  return tenant.process && tenant.process->incident && tenant.process->incident->kind == Incident::Kind::backend_lost;
+}
+
 std::optional<double> slowdown(const TenantResult& shared, const TenantResult& alone) {
   if (alone.status != TenantStatus::finished) return std::nullopt;
   if (has_steps(shared)) return to_seconds(shared.steps->times.mean) / to_seconds(alone.steps->times.mean);
@@ -113,11 +117,20 @@ Results simulate(RunPlan plan) {
     RunPlan alone = plan_alone(plan, tenants[index], result);
     alone.files = FileHistory::rewound(scratch->path() / "originals", scratch->path() / std::to_string(index));
     alone.known_times[result.name] = std::move(shared.measured_times[result.name]);
-    if (!*plan.stop) result.slowdown = slowdown(result, execute_in_child(alone).results.tenants.front());
+    std::string why_not = "run alone, it did not come as far";
+    if (!*plan.stop) {
+      const TenantResult by_itself = execute_in_child(alone).results.tenants.front();
+      result.slowdown = slowdown(result, by_itself);
+      if (has_lost_backend(by_itself)) {
+        why_not = "as it ran alone, " + by_itself.cause;
+        // Its own results stand, but the run as a whole has lost its back end.
+        if (!result.process) result.process.emplace();
+        result.process->incident = by_itself.process->incident;
+      }
+    }
     if (result.slowdown) continue;
-    results.notices.push_back(
-        fmt::format("tenant \"{}\" has no slowdown: {}", result.name,
-                    *plan.stop ? "the run was stopped before it had run alone" : "run alone, it did not come as far"));
+    results.notices.push_back(fmt::format("tenant \"{}\" has no slowdown: {}", result.name,
+                                          *plan.stop ? "the run was stopped before it had run alone" : why_not));
   }
   results.cut_short = *plan.stop;
   return std::move(results);

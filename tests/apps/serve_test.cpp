@@ -55,6 +55,7 @@ class RemoteRun : public testing::Test {
     EXPECT_EQ(workspace.summary().text("/tenants/early/status"), "finished");
     EXPECT_EQ(workspace.summary().number("/tenants/early/kernels"), 8);
     EXPECT_TRUE(contains(workspace.summary().text("/tenants/later/cause"), "the server at " + server.address()));
+    EXPECT_TRUE(contains(outcome.err, "\"early\" has no slowdown: as it ran alone, the server at"));
     return outcome;
   }
 
