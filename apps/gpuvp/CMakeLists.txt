@@ -28,6 +28,7 @@ endif()
 target_sources(gpuvp PRIVATE
   backend_options.cpp
   cc.cpp
+  debug_flags.cpp
   inspect.cpp
   inspect_recording.cpp
   inspect_trace.cpp

@@ -5,6 +5,7 @@
 
 #include "apps/gpuvp/backend_options.h"
 #include "apps/gpuvp/commands.h"
+#include "apps/gpuvp/debug_flags.h"
 #include "apps/gpuvp/recording_file.h"
 #include "apps/gpuvp/stop_request.h"
 #include "base/error.h"
@@ -35,6 +36,7 @@ struct RunOptions {
   std::optional<std::string> complaint;  ///< about a word that is no option, and came before any `--`
   std::vector<std::string> overrides;    ///< KEY=VALUE
   BackendOptions backend;
+  DebugFlags debugging;
   std::string out = "gpuvp-results";
   std::optional<std::string> timeout;
   std::optional<std::string> record;
@@ -48,6 +50,7 @@ RunOptions read_options(CommandLine& line) {
   line.option("--out DIR", options.out, "The results folder (default: gpuvp-results)");
   line.option("--timeout TIME", options.timeout, "Fail the run after this much wall-clock time, such as 60s");
   line.option("--record FILE", options.record, "Keep what the back end answers, for --backend replay:FILE");
+  options.debugging.declare(line);
   line.examples({"gpuvp run saxpy.cu -- 1000000", "gpuvp run shared.yaml --set gpu.sharing=mps"});
   options.program_arguments = line.take_words_after_dashes();
   options.complaint = line.parse_leniently();
@@ -138,12 +141,13 @@ int run_file(const RunOptions& options) {
   const auto timeout =
       options.timeout ? std::optional(parse_option("--timeout", *options.timeout, parse_time)) : std::nullopt;
   platform::RunPlan plan{.scenario = scenario_of(options), .passes_streams = one_program};
+  plan.debugging = options.debugging.options_for(plan.scenario);
   const StopRequest stop;
   plan.programs = platform::prepare_programs(plan.scenario);
   plan.backend = choose_backend(request, plan.scenario, stop.flag());
 
   if (timeout) stop.request_after(*timeout);
-  std::vector<std::string> files = platform::output_files(plan.scenario);
+  std::vector<std::string> files = platform::output_files(plan);
   files.emplace_back(summary_file);
   const platform::ResultsFolder folder(options.out, files);
   plan.output_folder = folder.drafts();

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "models/gpu/device/backend_executor.h"
+#include "platform/debug/instruments.h"
 #include "platform/machine/backend_session.h"
 #include "platform/machine/contended_lines.h"
 #include "platform/machine/tenant.h"
@@ -72,6 +73,7 @@ class ProgramTenant : public Tenant {
                                   .on_instructions = [this](std::uint64_t count) { advance(count, 0); },
                                   .on_end = [this](const ProcessEnd& ending) { process_ended(ending); }});
     sharing_log_ = process_->memory().space()->sharing_log();
+    instruments_.attach(*process_, executor_);
   }
 
   void end_in_deadlock() override { process_->end_in_deadlock(); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/debug/instruments.h"
 #include "platform/machine/backend_session.h"
 #include "platform/machine/node.h"
 #include "platform/machine/tenant.h"
@@ -31,9 +32,11 @@ void add_to(models::ContextStatistics& sum, const models::ContextStatistics& par
 class Run {
  public:
   Run(const RunPlan& plan, EventSink& events)
-      : plan_(plan), node_(plan.scenario.cpu, plan.scenario.gpus, plan.scenario.devices, events) {
+      : plan_(plan),
+        instruments_(plan.debugging, plan.output_folder, events, *plan.stop),
+        node_(plan.scenario.cpu, plan.scenario.gpus, plan.scenario.devices, instruments_.events()) {
     for (const TenantSpec& spec : plan.scenario.tenants) {
-      Tenant::Setting setting{spec, plan, node_.os(), [this] { tenant_ended(); }};
+      Tenant::Setting setting{spec, plan, node_.os(), instruments_, [this] { tenant_ended(); }};
       const auto make = std::holds_alternative<TraceSpec>(spec.work) ? make_trace_tenant : make_program_tenant;
       Tenant* tenant = tenants_.emplace_back(make(std::move(setting))).get();
       node_.os().clock().call_at(spec.start, [tenant] { tenant->start(); });
@@ -45,6 +48,7 @@ class Run {
     while (!all_ended() && node_.now() < end && !*plan_.stop) {
       if (node_.is_stuck()) end_one_in_deadlock();
       node_.advance(end);
+      instruments_.poll();
       if (plan_.on_progress) plan_.on_progress(node_.now());
     }
   }
@@ -65,6 +69,7 @@ class Run {
       tenant->finish(outcome);
       results.tenants.push_back(with_gpu_figures(tenant->result(), results.gpus));
     }
+    instruments_.finish(node_.now());
     return outcome;
   }
 
@@ -93,6 +98,7 @@ class Run {
   }
 
   const RunPlan& plan_;
+  Instruments instruments_;
   Node node_;
   std::vector<std::unique_ptr<Tenant>> tenants_;
   std::size_t ended_ = 0;

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "gpu_bridge/backend_choice.h"
+#include "platform/debug/options.h"
 #include "platform/os/files/file_history.h"
 #include "platform/results/results.h"
 #include "platform/scenario/scenario.h"
@@ -56,6 +57,7 @@ struct RunPlan {
   std::shared_ptr<bridge::replay::Recorder> recorder;
   std::map<std::string, MeasuredTimes> known_times;              ///< by tenant; they replace the back end's
   bool lists_launches = false;
+  DebugOptions debugging;  ///< a run alone has none
 
   // For a run alone.
   std::optional<std::uint64_t> trace_steps;  ///< a trace ends after this many

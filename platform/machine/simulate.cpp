@@ -88,9 +88,10 @@ Programs prepare_programs(const Scenario& scenario) {
   return programs;
 }
 
-std::vector<std::string> output_files(const Scenario& scenario) {
-  std::vector<std::string> names{std::string(timeline_file)};
-  for (const TenantSpec& tenant : scenario.tenants) {
+std::vector<std::string> output_files(const RunPlan& plan) {
+  std::vector<std::string> names = emitted_files(plan.debugging);
+  names.emplace_back(timeline_file);
+  for (const TenantSpec& tenant : plan.scenario.tenants) {
     if (std::holds_alternative<ProgramSpec>(tenant.work))
       names.insert(names.end(), {output_file(tenant.name), error_file(tenant.name)});
   }

@@ -6,6 +6,7 @@ Tenant::Tenant(Setting setting)
     : spec_(setting.spec),
       plan_(setting.plan),
       os_(setting.os),
+      instruments_(setting.instruments),
       result_{.name = spec_.name, .gpus = spec_.gpus, .start = spec_.start, .cores = {spec_.name}},
       on_end_(std::move(setting.on_end)) {}
 

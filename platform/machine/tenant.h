@@ -8,6 +8,8 @@
 
 namespace gpuvp::platform {
 
+class Instruments;
+
 /// One tenant within a simulation. Subclasses are a program and a trace.
 class Tenant {
  public:
@@ -15,6 +17,7 @@ class Tenant {
     const TenantSpec& spec;
     const RunPlan& plan;
     OperatingSystem& os;
+    Instruments& instruments;
     std::function<void()> on_end;
   };
 
@@ -43,6 +46,7 @@ class Tenant {
   const TenantSpec& spec_;
   const RunPlan& plan_;
   OperatingSystem& os_;
+  Instruments& instruments_;
   TenantResult result_;
 
  private:

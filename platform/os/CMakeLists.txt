@@ -9,7 +9,8 @@ gpuvp_library(gpuvp_linux
     calls/memory_calls.cpp calls/path_calls.cpp calls/signal_calls.cpp calls/system_call.cpp calls/thread_calls.cpp
     calls/scheduling_calls.cpp calls/time_calls.cpp calls/uio_calls.cpp
     files/file_history.cpp files/file_system.cpp files/open_file.cpp files/standard_streams.cpp
+    process/backtrace.cpp
     process/diagnosis.cpp process/executable.cpp process/futexes.cpp process/gpu_contexts.cpp process/loader.cpp
     process/process.cpp process/process_memory.cpp process/signals.cpp process/special_files.cpp
     process/symbols.cpp process/thread.cpp
-  USES gpuvp_os PkgConfig::Elf)
+  USES gpuvp_debug_information gpuvp_os PkgConfig::Elf)

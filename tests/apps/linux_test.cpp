@@ -103,8 +103,7 @@ TEST(Linux, ACrashIsExplainedAndKeepsTheOutput) {
   const Outcome null = workspace.run_program(linux_cases, {"null_pointer"});
   EXPECT_EQ(null.exit_code, 139);
   EXPECT_EQ(null.out, "printed before the crash\n");
-  EXPECT_TRUE(contains(null.err,
-                       "thread 1 wrote to 0x0, through a null pointer\n  in store_through, called from null_pointer"));
+  EXPECT_TRUE(contains(null.err, "thread 1 wrote to 0x0, through a null pointer\n  in store_through (linux.cpp:"));
   EXPECT_TRUE(contains(workspace.run_program(linux_cases, {"large_array"}).err, "beyond its stack"));
   const Outcome uncaught = workspace.run_program(linux_cases, {"uncaught"});
   EXPECT_EQ(uncaught.exit_code, 134);
@@ -159,7 +158,8 @@ TEST(Threads, ADeadlockNamesEachWaitingThread) {
   EXPECT_EQ(outcome.exit_code, 125);
   EXPECT_TRUE(contains(outcome.err, "failed: deadlock"));
   EXPECT_TRUE(contains(outcome.err, "thread 1 waits for thread 2 to end"));
-  EXPECT_TRUE(contains(outcome.err, "thread 2 waits on \"second_lock\", in pthread_mutex_lock, called from take_both"));
+  EXPECT_TRUE(
+      contains(outcome.err, "thread 2 waits on \"second_lock\", which thread 3 holds\n    in pthread_mutex_lock"));
   EXPECT_TRUE(contains(outcome.err, "thread 3 waits on \"first_lock\""));
 }
 

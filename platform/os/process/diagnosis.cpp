@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <vector>
 
 #include "models/gpu/abi.h"
+#include "platform/os/process/backtrace.h"
 #include "platform/os/process/process.h"
 
 namespace gpuvp::platform {
@@ -16,42 +15,16 @@ namespace {
 
 using models::Access;
 
-constexpr std::size_t frames_searched = 32;
-constexpr std::size_t functions_shown = 5;
-
-/// The functions on the thread's stack, innermost first, by way of the frame pointers that AArch64 code keeps.
-std::vector<std::string> call_chain(const Thread& thread) {
-  const Process& process = thread.process();
-  // A leaf function has no frame, and only the link register knows its caller.
-  std::vector<std::uint64_t> addresses{thread.registers.pc, thread.registers.x[models::Registers::link] - 1};
-  using FrameRecord = std::array<std::uint64_t, 2>;
-  for (std::uint64_t frame = thread.registers.x[models::Registers::frame_pointer];
-       addresses.size() < frames_searched;) {
-    const auto usable = process.memory().usable(frame, sizeof(FrameRecord), Access::read);
-    if (!usable || usable->size < sizeof(FrameRecord)) break;
-    const auto [caller_frame, return_address] = process.memory().get<FrameRecord>(frame);
-    addresses.push_back(return_address - 1);
-    frame = caller_frame;
-  }
-
-  std::vector<std::string> functions;
-  for (const std::uint64_t address : addresses) {
-    std::string function = process.program().symbol_at(address);
-    if (function == "start_thread") break;
-    if (!function.empty() && (functions.empty() || functions.back() != function)) functions.push_back(function);
-    if (function == "main") break;
-  }
-  // The C library's inner workings tell the user nothing.
-  const auto is_internal = [](const std::string& function) { return function.starts_with("__"); };
-  if (!std::ranges::all_of(functions, is_internal)) std::erase_if(functions, is_internal);
-  functions.resize(std::min(functions.size(), functions_shown));
-  return functions;
+/// Each function on a line of its own.
+std::string backtrace_of(const Thread& thread, Backtracer& backtracer, std::string_view indent) {
+  std::string text;
+  for (const std::string& line : backtracer.describe(thread)) text += fmt::format("\n{}{}", indent, line);
+  return text;
 }
 
-std::string place_of(const Thread& thread) {
-  std::string place;
-  for (const std::string& function : call_chain(thread)) place += (place.empty() ? "in " : ", called from ") + function;
-  return place.empty() ? fmt::format("at {:#x}", thread.registers.pc) : place;
+std::string backtrace_of(const Thread& thread) {
+  Backtracer backtracer(thread.process());
+  return backtrace_of(thread, backtracer, "  ");
 }
 
 std::string title_of(const Thread& thread) {
@@ -74,20 +47,39 @@ std::string_view nature_of(const Thread& thread, std::uint64_t address) {
   return ", where nothing is mapped";
 }
 
+/// If the word at `address` starts a pthread_mutex_t that is waited for, glibc has put its owner's id in it.
+std::string holder_of(const Process& process, std::uint64_t address) {
+  struct Mutex {
+    std::int32_t lock, count, owner;
+  };
+  constexpr std::int32_t contended = 2;
+  const auto usable = process.memory().usable(address, sizeof(Mutex), Access::read);
+  const Mutex mutex = usable && usable->size == sizeof(Mutex) ? process.memory().get<Mutex>(address) : Mutex{};
+  const Thread* owner = mutex.lock == contended ? process.find_thread(mutex.owner) : nullptr;
+  return owner != nullptr ? fmt::format(", which {} holds", title_of(*owner)) : "";
+}
+
 std::string what_it_waits_for(const Thread& thread) {
-  if (!thread.gpu_call.empty()) return "for the GPU";
+  if (!thread.gpu_call.empty()) return "for the GPU, in " + thread.gpu_call;
   if (thread.sleeping() && !thread.sleeping()->device.empty()) {
     return fmt::format("for an interrupt of {} (each one masks the line, until 1 is written to the file)",
                        thread.sleeping()->device);
   }
-  if (!thread.sleeping() || !thread.sleeping()->futex) return "for a signal, or for longer than can be simulated";
+  if (!thread.sleeping() || !thread.sleeping()->futex) {
+    const Time deadline = thread.sleeping() ? thread.sleeping()->deadline : never;
+    return deadline != never ? "until " + to_text(deadline) : "for a signal, or for longer than can be simulated";
+  }
   const std::uint64_t address = *thread.sleeping()->futex;
   for (const auto& other : thread.process().threads()) {
     if (other->cleared_at_exit == address) return fmt::format("for {} to end", title_of(*other));
   }
-  const std::string variable = thread.process().program().symbol_at(address);
-  return variable.empty() ? fmt::format("on the lock or condition at {:#x}", address)
-                          : fmt::format("on \"{}\"", variable);
+  const std::string holder = holder_of(thread.process(), address);
+  const Symbol* variable = thread.process().program().symbols().find(address);
+  if (variable == nullptr) return fmt::format("on the lock or condition at {:#x}{}", address, holder);
+  // Several mutexes may be in one array or object.
+  const bool is_part = !holder.empty() && address != variable->start;
+  return fmt::format("on \"{}{}\"{}", variable->name(), is_part ? fmt::format("+{}", address - variable->start) : "",
+                     holder);
 }
 
 }  // namespace
@@ -112,7 +104,7 @@ std::string describe_fault(const Thread& thread, const models::Trap& trap) {
       what = fmt::format("illegal instruction: {} reached {:#010x} at {:#x}, which these Armv8.0 cores lack",
                          title_of(thread), trap.encoding, thread.registers.pc);
   }
-  return fmt::format("{}\n  {}", what, place_of(thread));
+  return what + backtrace_of(thread);
 }
 
 std::string describe_signal(const Thread& thread, int signal) {
@@ -120,14 +112,19 @@ std::string describe_signal(const Thread& thread, int signal) {
   const std::string what = signal == SIGABRT ? "aborted (SIGABRT)"
                            : name != nullptr ? fmt::format("killed by SIG{}", name)
                                              : fmt::format("killed by signal {}", signal);
-  return fmt::format("{}: {} was {}", what, title_of(thread), place_of(thread));
+  return fmt::format("{}: {} was{}", what, title_of(thread), backtrace_of(thread));
+}
+
+std::string describe_wait(const Thread& thread) {
+  return thread.sleeping() || !thread.gpu_call.empty() ? "waits " + what_it_waits_for(thread) : "";
 }
 
 std::string describe_deadlock(const Process& process) {
   std::string text = "deadlock: no thread can ever go on";
+  Backtracer backtracer(process);
   for (const auto& thread : process.threads()) {
-    text += fmt::format("\n  {} waits {}, {}", title_of(*thread), what_it_waits_for(*thread),
-                        thread->gpu_call.empty() ? place_of(*thread) : "in " + thread->gpu_call);
+    text += fmt::format("\n  {} waits {}{}", title_of(*thread), what_it_waits_for(*thread),
+                        backtrace_of(*thread, backtracer, "    "));
   }
   return text;
 }

@@ -34,7 +34,11 @@ int signal_for(models::Trap::Kind kind) {
 }  // namespace
 
 Thread::Thread(Process& process, int id, const models::Registers& start, CoreMask affinity)
-    : Task(timeline_name(process, id), process.core_usage(), affinity), registers(start), process_(process), id_(id) {}
+    : Task(timeline_name(process, id), process.core_usage(), affinity),
+      registers(start),
+      process_(process),
+      id_(id),
+      started_(process.os().clock().now()) {}
 
 int Thread::number() const { return number_of(id_); }
 

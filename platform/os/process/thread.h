@@ -38,6 +38,7 @@ class Thread : public Task {
   int id() const { return id_; }
   /// From 1, in order of creation. Messages use it.
   int number() const;
+  Time started() const { return started_; }
 
   /// Blocks the thread in the system call that it is making.
   void sleep(Sleep sleep);
@@ -60,6 +61,7 @@ class Thread : public Task {
 
   Process& process_;
   const int id_;
+  const Time started_;
   std::optional<Sleep> sleep_;
   Clock::Timer sleep_timer_{};
 };
