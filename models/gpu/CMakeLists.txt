@@ -1,5 +1,5 @@
-gpuvp_library(gpuvp_gpu_description SOURCES description.cpp kernel_cost.cpp USES gpuvp_base)
-gpuvp_library(gpuvp_gpu_estimate SOURCES timing/estimate.cpp USES gpuvp_backend gpuvp_gpu_description)
+gpuvp_library(gpuvp_gpu_description SOURCES description.cpp kernel_cost.cpp kernel_profile.cpp USES gpuvp_base)
+gpuvp_library(gpuvp_gpu_estimate SOURCES timing/estimate.cpp timing/l2_misses.cpp USES gpuvp_backend gpuvp_gpu_description)
 
 gpuvp_library(gpuvp_gpu_engine
   SOURCES

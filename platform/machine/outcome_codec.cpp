@@ -29,6 +29,9 @@ SERIALIZE(CacheCounters, loads, stores, l1_misses, l2_misses, coherence_misses, 
           bus_wait, memory_wait)
 SERIALIZE(ContextStatistics, tenant, kernels, kernel_time_alone, copies, copied, open, running, copying, waiting,
           launching, idle, waiting_by_cause, waiting_behind, first_start, last_end)
+SERIALIZE(Ratio, part, whole)
+SERIALIZE(KernelProfile, warp_instructions, global_atomics, dram_traffic, occupancy, active_lanes, coalescing,
+          l1_hit_rate, l2_hit_rate, bank_conflict_ways, atomic_contention, time_by_bottleneck)
 SERIALIZE(GpuStatistics, elapsed, busy, switching, idle, switches, utilization, sm_occupancy, fairness, contexts)
 }  // namespace gpuvp::models
 
@@ -39,7 +42,7 @@ SERIALIZE(ProcessEnd, exit_code, signal, incident)
 SERIALIZE(CoreResult, clock, busy, switches, instructions, caches)
 SERIALIZE(ContendedLine, name, address, transfers, false_transfers, stalled, cores, functions)
 SERIALIZE(CoreUsage, tenant, running, polling, waiting, waiting_behind)
-SERIALIZE(KernelResult, name, launches, time_alone, source)
+SERIALIZE(KernelResult, name, launches, time_alone, source, profile)
 SERIALIZE(Progress, instructions, kernels, reached)
 SERIALIZE(TimeDistribution, count, mean, p50, p90, p99, longest)
 SERIALIZE(StepResults, times, latency, per_second, missed_deadlines)

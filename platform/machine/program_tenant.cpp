@@ -85,7 +85,7 @@ class ProgramTenant : public Tenant {
       result_.cause = process_->incident()->text;
     }
     for (const auto& [name, total] : executor_.kernel_totals()) {
-      result_.kernels.push_back({name, total.launches, total.time_alone, total.source});
+      result_.kernels.push_back({name, total.launches, total.time_alone, total.source, total.profile});
     }
     if (const auto& caches = plan_.scenario.cpu.caches; caches && process_) {
       result_.contended_lines = name_contended_lines(*sharing_log_, process_->program(), caches->line);

@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "models/gpu/kernel_cost.h"
+#include "models/gpu/kernel_profile.h"
 #include "models/gpu/statistics.h"
 #include "platform/os/process/process_end.h"
 #include "platform/os/task.h"
@@ -22,6 +23,7 @@ struct KernelResult {
   std::uint64_t launches = 0;
   Time time_alone{};
   models::CostSource source = models::CostSource::estimated;
+  std::optional<models::KernelProfile> profile;
 };
 
 /// How far a tenant has come. Its slowdown compares the times at which two runs came this far.
@@ -56,8 +58,8 @@ struct TenantResult {
   std::optional<double> slowdown;
   CoreUsage cores;
   std::optional<std::vector<ContendedLine>> contended_lines;  ///< of a program, with caches
-  models::ContextStatistics gpu;      ///< the sum over its contexts
-  std::vector<KernelResult> kernels;  ///< the longest in all first
+  models::ContextStatistics gpu;                              ///< the sum over its contexts
+  std::vector<KernelResult> kernels;                          ///< the longest in all first
   std::optional<StepResults> steps;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/json_writer.h"
 #include "platform/results/cpu_summary.h"
+#include "platform/results/kernel_summary.h"
 #include "platform/results/summary.h"
 
 namespace gpuvp::platform {
@@ -56,7 +57,9 @@ void write_kernels(JsonWriter& json, const TenantResult& tenant) {
   for (const KernelResult& kernel : tenant.kernels) {
     json.begin_object().field("name", kernel.name).field("launches", kernel.launches);
     json.field("seconds", to_seconds(kernel.time_alone));
-    json.field("source", models::source_name(kernel.source)).end_object();
+    json.field("source", models::source_name(kernel.source));
+    if (kernel.profile) write_profile(json, *kernel.profile);
+    json.end_object();
   }
   json.end_array();
 }

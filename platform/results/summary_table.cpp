@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "platform/results/cpu_summary.h"
+#include "platform/results/kernel_summary.h"
 #include "platform/results/summary.h"
+#include "platform/results/text_table.h"
 
 namespace gpuvp::platform {
 namespace {
-
-constexpr std::string_view no_value = "-";
 
 struct Column {
   std::string_view title;
@@ -56,25 +56,19 @@ constexpr Column columns[] = {
      [](const TenantResult& tenant) { return wait_cell(tenant.cores.waiting, tenant.cores.waiting_behind); }},
 };
 
-/// Leaves out the columns in which no tenant has a value.
 std::string tenant_rows(const std::vector<TenantResult>& tenants) {
-  std::vector<std::string> lines(tenants.size() + 1);
+  std::vector<std::vector<std::string>> cells;
   for (const Column& column : columns) {
-    std::vector<std::string> cells{std::string(column.title)};
-    for (const TenantResult& tenant : tenants) cells.push_back(column.cell(tenant));
-    if (std::ranges::count(cells, no_value) == std::ssize(tenants)) continue;
-    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
-    for (std::size_t row = 0; row < lines.size(); ++row) lines[row] += fmt::format("{:<{}}  ", cells[row], width);
+    cells.push_back({std::string(column.title)});
+    for (const TenantResult& tenant : tenants) cells.back().push_back(column.cell(tenant));
   }
-  std::string text;
-  for (const std::string& line : lines) text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
-  return text;
+  return text_table(cells);
 }
 
 }  // namespace
 
 std::string summary_table(const Results& results) {
-  std::string text = tenant_rows(results.tenants) + cache_table(results);
+  std::string text = tenant_rows(results.tenants) + kernel_table(results) + cache_table(results);
   for (std::size_t index = 0; index < results.gpus.size(); ++index) {
     const GpuResult& gpu = results.gpus[index];
     if (gpu.statistics.contexts.empty()) continue;

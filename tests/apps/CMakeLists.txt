@@ -1,5 +1,6 @@
 gpuvp_test(command_tests
-  SOURCES gpu_test.cpp inspect_test.cpp linux_test.cpp multicore_test.cpp run_test.cpp serve_test.cpp USES test_workspace)
+  SOURCES gpu_test.cpp inspect_test.cpp kernel_time_test.cpp linux_test.cpp multicore_test.cpp run_test.cpp serve_test.cpp
+  USES test_workspace)
 add_dependencies(command_tests product)
 
 if(CUDAToolkit_FOUND)
@@ -7,6 +8,7 @@ if(CUDAToolkit_FOUND)
       ${CMAKE_CURRENT_SOURCE_DIR}/programs/gpu_tenant.cu
       ${PROJECT_SOURCE_DIR}/apps/examples/sharing/mandelbrot.cu
       ${PROJECT_SOURCE_DIR}/apps/examples/sharing/nbody.cu
+      ${PROJECT_SOURCE_DIR}/reference/programs/kernel_time/held_out.cu
       ${PROJECT_SOURCE_DIR}/reference/programs/kernel_set.cu)
     cmake_path(GET source STEM program)
     add_custom_command(OUTPUT ${program}

@@ -175,18 +175,18 @@ BackendExecutor::Running BackendExecutor::execute(const Kernel& kernel, const Ke
     throw fault(abi::Fault::launch_failure, error.what());
   }
 
+  Running running{{std::move(result.standard_output), std::move(result.standard_error)}, std::move(changes)};
   if (const auto* measured = std::get_if<bridge::MeasuredTime>(&result.cost)) {
     cost.duration = measured->duration;
     cost.kind = kernel.kind;
     cost.source = CostSource::measured;
   } else {
-    const KernelEstimate estimate =
-        estimate_kernel(std::get<bridge::KernelCounters>(result.cost), cost.shape, launch.gpu);
+    const auto& counters = std::get<bridge::KernelCounters>(result.cost);
+    const KernelEstimate estimate = estimate_kernel(counters, cost.shape, launch.gpu);
     cost.duration = estimate.duration;
     cost.dram_traffic = estimate.dram_traffic;
+    if (!result.fault) running.profile = profile_launch(counters, estimate);
   }
-
-  Running running{{std::move(result.standard_output), std::move(result.standard_error)}, std::move(changes)};
   if (result.fault) running.effects.fault = ruin_ = fault(fault_of(result.fault->kind), result.fault->detail);
   return running;
 }
@@ -199,7 +199,11 @@ KernelEffects BackendExecutor::finish_kernel(const KernelLaunch& launch, HostMem
 
   auto total = totals_.find(running.cost.name);
   if (total == totals_.end()) total = totals_.emplace(running.cost.name, KernelTotal{}).first;
-  total->second = {total->second.launches + 1, total->second.time_alone + running.cost.duration, running.cost.source};
+  KernelTotal& sum = total->second;
+  ++sum.launches;
+  sum.time_alone += running.cost.duration;
+  sum.source = running.cost.source;
+  if (running.profile) (sum.profile ? *sum.profile : sum.profile.emplace()).add(*running.profile);
   return std::move(running.effects);
 }
 

@@ -16,6 +16,7 @@
 #include "gpu_bridge/backend.h"
 #include "models/gpu/device/executor.h"
 #include "models/gpu/device/mirrored_memory.h"
+#include "models/gpu/kernel_profile.h"
 
 namespace gpuvp::models {
 
@@ -31,6 +32,7 @@ struct KernelTotal {
   std::uint64_t launches = 0;
   Time time_alone{};
   CostSource source = CostSource::estimated;
+  std::optional<KernelProfile> profile;  ///< of the launches whose time was estimated
 };
 
 /// Runs one process's work on a back end. All the contexts of the process share it.
@@ -82,6 +84,7 @@ class BackendExecutor : public Executor {
     KernelEffects effects;
     MirroredMemory::Changes changes;
     KernelCost cost;
+    std::optional<KernelProfile> profile;
   };
 
   Running execute(const Kernel& kernel, const KernelLaunch& launch, KernelCost& cost, HostMemory& host);
