@@ -1,13 +1,17 @@
 # The commands that a GPU host can build too.
 gpuvp_program(gpuvp
   SOURCES
+    calibrate.cpp
     command_line.cpp
     main.cpp
+    measure.cpp
+    saved_file.cpp
     serve.cpp
     stop_request.cpp
   USES
     CLI11::CLI11
     gpuvp_bridge
+    gpuvp_native
     gpuvp_scenario
     gpuvp_server
     gpuvp_base)
@@ -34,11 +38,13 @@ target_sources(gpuvp PRIVATE
   inspect_trace.cpp
   recording_file.cpp
   run.cpp
+  validate.cpp
 )
 target_link_libraries(gpuvp PRIVATE
   gpuvp_machine
   gpuvp_toolchain
   gpuvp_trace_readers
+  gpuvp_validation
 )
 # Dynarmic allocates millions of times as it starts, which is much of a short run. Sanitizers bring their own malloc.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")

@@ -20,6 +20,9 @@ enum ExitCode : int {
 int run(CommandLine& line);
 int cc(CommandLine& line);
 int inspect(CommandLine& line);
+int calibrate(CommandLine& line);
+int measure(CommandLine& line);
+int validate(CommandLine& line);
 int serve(CommandLine& line);
 
 }  // namespace gpuvp::apps

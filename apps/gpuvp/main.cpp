@@ -29,6 +29,9 @@ constexpr Command commands[] = {
     {"cc", with_simulator(cc), "Build a program for the simulated cores; takes nvcc's and g++'s arguments"},
     {"inspect", with_simulator(inspect), "Show what a trace holds, and what in it cannot be used"},
     {"serve", serve, "Lend this machine's GPUs, or its cores, to simulations elsewhere"},
+    {"calibrate", calibrate, "Measure the real GPU, and write a GPU description"},
+    {"measure", measure, "Run a scenario's tenants on the real GPU, and keep their timing"},
+    {"validate", with_simulator(validate), "Compare a scenario's simulated timing with the real one"},
 };
 
 void print_usage(std::FILE* stream) {

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gpuvp::platform {
+
+struct HostCommand {
+  std::vector<std::string> words;        ///< the first is looked for on the PATH
+  std::vector<std::string> environment;  ///< NAME=VALUE, on top of gpuvp's own
+  std::filesystem::path folder;          ///< empty for the current one
+  std::filesystem::path input;           ///< empty for none
+  std::vector<std::uint32_t> cores;      ///< places among the cores that gpuvp may use; empty for all
+};
+
+/// A program of the host's, in a process group of its own. The group does not outlive this object.
+class ChildProcess {
+ public:
+  /// What it prints on either stream goes to `log`.
+  ChildProcess(const HostCommand& command, std::filesystem::path log);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  /// The shell's code for a program that could not be started.
+  static constexpr int not_started = 127;
+  /// None while it runs. 128 plus the signal, if one ended it.
+  std::optional<int> exit_code();
+  /// Throws Interrupted once `*stop` is true; `stop` may be null.
+  int wait(const std::atomic<bool>* stop);
+  /// The last 16 KiB of what it has printed.
+  std::string output() const;
+
+ private:
+  std::filesystem::path log_;
+  pid_t id_ = 0;
+};
+
+struct Finished {
+  int exit_code = 0;
+  std::string output;
+};
+Finished run_to_end(const HostCommand& command, const std::atomic<bool>* stop);
+
+/// Sleeps for a millisecond, or throws Interrupted.
+void pause_briefly(const std::atomic<bool>* stop);
+
+}  // namespace gpuvp::platform
