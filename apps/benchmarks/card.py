@@ -35,7 +35,7 @@ def main() -> int:
         native = [f"{folder}/native"]
         subprocess.run(["nvcc", "-O2", str(SOURCE), "-o", *native], check=True)
         simulated = [str(options.gpuvp), "run", str(options.built), "--backend", "cuda", "--out", f"{folder}/out", "--"]
-        for microseconds, count in (1000, 400), (10_000, 40):
+        for microseconds, count in (1000, 400), (25_000, 16):
             rounds = [[launch_seconds(way, microseconds, count) for way in (native, simulated)] for _ in range(3)]
             alone, bridged = (statistics.median(times) for times in zip(*rounds))
             print(f"native {1e3 * alone:.3f} ms, gpuvp {1e3 * bridged:.3f} ms: {bridged / alone:.3f} times "

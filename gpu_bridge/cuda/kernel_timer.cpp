@@ -116,8 +116,8 @@ Status KernelTimer::wait_for_end(Time limit) const {
     const auto waited = std::chrono::steady_clock::now() - start;
     const Status status = driver_.query_event(end_);
     if (status != Status::not_ready || waited > limit) return status;
-    // A short kernel is worth a busy core. Sleeping makes a long one at most 2% later.
-    if (waited > 5ms) std::this_thread::sleep_for(waited / 100);
+    // A short kernel is worth a busy core. Sleeping makes a long one a few percent later.
+    if (waited > 20ms) std::this_thread::sleep_for(waited / 100);
   }
 }
 

@@ -27,7 +27,7 @@ struct Patience {
   Time limit = never;                       ///< after this long, with Silence
   /// Set at a Silence, and cuts every later wait short, so that sessions on one server need not each sit out the limit.
   std::atomic<bool>* found_silent = nullptr;
-  /// Input is looked for this long before the thread sleeps. A core that has slept takes up to 0.1 ms to wake.
+  /// Input is looked for this long before the thread sleeps. A core that has slept takes 0.1 ms or more to wake.
   Time spin{};
 };
 

@@ -28,8 +28,8 @@ std::unique_ptr<Client> open_worker(const std::filesystem::path& program, std::s
                                     const std::atomic<bool>* stop) {
   auto [near_end, far_end] = socket_pair();
   auto worker = std::make_unique<LocalWorker>(program, backend, std::move(far_end));
-  // While a card works the cores are free, and after 5 ms the time to wake no longer counts.
-  const Patience patience{.stop = stop, .spin = backend == "cuda" ? 5ms : 0ms};
+  // While a card works the cores are free, and after 20 ms the time to wake no longer counts.
+  const Patience patience{.stop = stop, .spin = backend == "cuda" ? 20ms : 0ms};
   return std::make_unique<Client>(std::move(near_end), std::move(worker), patience);
 }
 

@@ -176,6 +176,18 @@ TEST_P(BackendContract, ALaunchMayBeCooperative) {
   EXPECT_EQ(read(buffer, 2), (Words{6, 15}));
 }
 
+TEST_P(BackendContract, ACheckIsObeyedOrRefused) {
+  load(kernels::scale);
+  backend->map(buffer, {4});
+  Launch launch = launch_of("scale", buffer, 3);
+  launch.checks.uninitialized = true;
+  if (on_card()) {
+    EXPECT_TRUE(contains(message_of<RequestError>([&] { backend->launch(launch); }), "--check needs the cpu back end"));
+  } else {
+    EXPECT_EQ(backend->launch(launch).fault.value_or(KernelFault{}).kind, failed_check);
+  }
+}
+
 TEST_P(BackendContract, ABadModuleOrLaunchIsRefusedAndTheSessionGoesOn) {
   EXPECT_THROW(load(ModuleImage{.fatbin = std::vector(100, std::byte{0x55})}), RequestError);
   load(kernels::scale);

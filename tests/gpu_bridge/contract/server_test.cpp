@@ -109,6 +109,7 @@ TEST(Server, HoldsEachClientToItsMemoryOverAllItsSessions) {
   open_session(client_of(server), nullptr)->map(start, 10_MiB);
   ASSERT_TRUE(eventually([&] { return server.workers().size() == 1; }));
   open_session(client, nullptr)->map(start, 5_MiB);
+  EXPECT_THROW(first->launch({.limits{.heap = 1_GiB}}), UnavailableError);
 }
 
 TEST(Server, TellsOfAWorkerThatDiesAndEndsTheOthersWhenItIsStopped) {
