@@ -169,6 +169,14 @@ void Scheduler::charge(Core& core) {
   virtual_now_ = std::max(virtual_now_, std::min(task.virtual_time_, next->virtual_time_));
 }
 
+/// A passive core may not have been charged for long, and a newcomer would be owed all that time.
+Time Scheduler::virtual_now() {
+  for (Core& core : cores_) {
+    if (core.passive) charge(core);
+  }
+  return virtual_now_;
+}
+
 void Scheduler::charge_waiting(Task& task, const Core& core) {
   const Time waited = clock_.now() - std::exchange(task.ready_since_, clock_.now());
   if (waited == Time{}) return;
@@ -190,7 +198,7 @@ Scheduler::Core* Scheduler::core_of(const Task& task) {
 void Scheduler::start(std::shared_ptr<Task> task, const TaskPriority& priority) {
   task->priority_ = priority;
   task->standing_ = policy_(priority);
-  task->virtual_time_ = virtual_now_;
+  task->virtual_time_ = virtual_now();
   make_ready(std::move(task));
 }
 
@@ -221,7 +229,7 @@ void Scheduler::wake(Task& task) {
   std::shared_ptr<Task> woken = was_ready ? take_ready(task) : std::move(blocked_.extract(&task).mapped());
   task.spin_ = Task::Spin::no;
   // It may start one slice ahead of the others.
-  task.virtual_time_ = std::max(task.virtual_time_, virtual_now_ - options_.time_slice);
+  task.virtual_time_ = std::max(task.virtual_time_, virtual_now() - options_.time_slice);
   make_ready(std::move(woken));
   if (task.state_ == Task::State::ready) preempt_for(task);
 }
@@ -245,7 +253,7 @@ void Scheduler::set_priority(Task& task, const TaskPriority& priority) {
   Core* core = core_of(task);
   if (core != nullptr) charge(*core);
   std::shared_ptr<Task> waiting = task.state_ == Task::State::ready ? take_ready(task) : nullptr;
-  if (task.standing_.weight == 0) task.virtual_time_ = virtual_now_;
+  if (task.standing_.weight == 0) task.virtual_time_ = virtual_now();
   task.priority_ = priority;
   task.standing_ = policy_(priority);
   if (core != nullptr) wake_core_(*task.last_core_);

@@ -87,6 +87,7 @@ class Scheduler {
   static bool may_use(const Task& task, unsigned core) { return (task.affinity_ >> core & 1) != 0; }
   Core* core_of(const Task& task);
   void charge(Core& core);
+  Time virtual_now();
   void charge_waiting(Task& task, const Core& core);
   void end_span(Core& core);
   void occupy(unsigned index, std::shared_ptr<Task> task);

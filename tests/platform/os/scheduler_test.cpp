@@ -86,6 +86,17 @@ TEST(Scheduler, ASpinnerTakesItsShareUnlessItYields) {
   }
 }
 
+TEST(Scheduler, ANewcomerIsNotOwedTheTimeThatASpinnerHadAlone) {
+  Machine machine(1);
+  machine.scheduler.spin(machine.start(1), false);
+  machine.pass(1ms);
+  machine.clock.time = 1s;  // a core that only polls asks for no turns
+  machine.start(1);
+  machine.pass(60ms);
+  machine.scheduler.finish();
+  EXPECT_NEAR(to_seconds(machine.usages[1].running), 0.03, 0.004);
+}
+
 TEST(Scheduler, UnderRoundRobinATaskThatWakesGoesToTheBack) {
   Machine machine(1, {.policy = "round-robin", .time_slice = 1ms});
   Task& sleeper = machine.start(1, {.nice = -20});
