@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "base/units.h"
@@ -10,9 +11,25 @@ namespace gpuvp::models {
 inline constexpr Time longest_quantum_with_caches = 4us;
 
 struct CacheLevel {
+  static constexpr std::uint32_t most_ways = 64;
+
   Bytes size;  ///< a whole number of sets, each of `ways` lines
   std::uint32_t ways = 1;
   Time latency{};
+};
+
+/// Which set of a cache holds a line. Lines are numbered by physical address over line size.
+class CacheSets {
+ public:
+  CacheSets(const CacheLevel& level, Bytes line)
+      : count_(level.size.count / line.count / level.ways), is_power_of_two_(std::has_single_bit(count_)) {}
+
+  std::uint64_t count() const { return count_; }
+  std::uint64_t of(std::uint64_t line) const { return is_power_of_two_ ? line & (count_ - 1) : line % count_; }
+
+ private:
+  std::uint64_t count_;
+  bool is_power_of_two_;
 };
 
 /// Private L1 data caches, one L2 and memory, on one snooping bus. Each latency is all that an access served from

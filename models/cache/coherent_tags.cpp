@@ -3,22 +3,6 @@
 #include <bit>
 
 namespace gpuvp::models {
-namespace {
-
-/// Visits the valid ways with lines from `first` to `last`, in no more steps than the cache has ways.
-template <class Visit>
-void for_valid_ways(TagArray& tags, std::uint64_t first, std::uint64_t last, Visit visit) {
-  const auto visit_if_valid = [&](CacheWay* way) {
-    if (way != nullptr && way->state != LineState::invalid && first <= way->line && way->line <= last) visit(*way);
-  };
-  if (last - first < tags.ways().size()) {
-    for (std::uint64_t line = first; line <= last; ++line) visit_if_valid(tags.find(line));
-  } else {
-    for (CacheWay& way : tags.ways()) visit_if_valid(&way);
-  }
-}
-
-}  // namespace
 
 CoherentTags::CoherentTags(const CacheConfig& config, unsigned cores)
     : cores_(cores, Core{TagArray(config.l1, config.line)}), l2_(config.l2, config.line) {}
@@ -90,31 +74,25 @@ void CoherentTags::write_back(Core& core, std::uint64_t line, Outcome& outcome) 
 
 /// Returns whether the L2 had the line. It has it afterwards.
 bool CoherentTags::use_l2(std::uint64_t line, bool write, Outcome& outcome) {
-  CacheWay* way = l2_.find(line);
-  const bool hit = way != nullptr;
-  if (!hit) {
-    way = &l2_.victim(line);
-    if (way->state == LineState::modified) ++outcome.evicted_to_memory;
-    *way = {.line = line, .state = LineState::shared};
-  }
-  if (write) way->state = LineState::modified;
-  l2_.touch(*way);
+  const auto [hit, evicted_dirty] = l2_.use(line, write);
+  if (evicted_dirty) ++outcome.evicted_to_memory;
   return hit;
 }
 
 void CoherentTags::device_access(std::uint64_t first, std::uint64_t last, bool write) {
-  const auto give_up = [write](CacheWay& way) {
-    way = write ? CacheWay{} : CacheWay{way.line, way.last_use, LineState::shared};
-  };
   for (std::uint64_t rest = used_cores_; rest != 0; rest &= rest - 1) {
-    Core& core = cores_[std::countr_zero(rest)];
-    for_valid_ways(core.l1, first, last, [&](CacheWay& way) {
-      if (way.state == LineState::modified) ++core.counters.write_backs;
-      if (write) ++core.counters.invalidations;
-      give_up(way);
-    });
+    auto& [l1, counters] = cores_[std::countr_zero(rest)];
+    // A long range has several lines in each set, and no set is visited twice.
+    for (std::uint64_t line = first; line <= last && line - first < l1.sets(); ++line) {
+      for (CacheWay& way : l1.set_of(line)) {
+        if (way.state == LineState::invalid || way.line < first || way.line > last) continue;
+        if (way.state == LineState::modified) ++counters.write_backs;
+        if (write) ++counters.invalidations;
+        way = write ? CacheWay{} : CacheWay{way.line, way.last_use, LineState::shared};
+      }
+    }
   }
-  for_valid_ways(l2_, first, last, give_up);
+  l2_.flush(first, last, write);
 }
 
 }  // namespace gpuvp::models

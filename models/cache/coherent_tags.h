@@ -5,6 +5,7 @@
 
 #include "models/cache/cache_config.h"
 #include "models/cache/cache_counters.h"
+#include "models/cache/shared_cache.h"
 #include "models/cache/tag_array.h"
 
 namespace gpuvp::models {
@@ -31,7 +32,6 @@ class CoherentTags {
   void device_access(std::uint64_t first, std::uint64_t last, bool write);
 
   TagArray& l1(unsigned core) { return cores_[core].l1; }
-  TagArray& l2() { return l2_; }
   CacheCounters& counters(unsigned core) { return cores_[core].counters; }
 
  private:
@@ -53,7 +53,7 @@ class CoherentTags {
 
   std::vector<Core> cores_;
   std::uint64_t used_cores_ = 0;  // a bit for each that has had a miss; the others need no snooping
-  TagArray l2_;
+  SharedCache l2_;
 };
 
 }  // namespace gpuvp::models

@@ -14,13 +14,15 @@ MemorySystem::MemorySystem(const CacheConfig& config, unsigned cores)
       moving_lines_(1U << slot_bits) {}
 
 MemorySystem::Cost MemorySystem::access(unsigned core, std::uint64_t line, bool write, Time time) {
+  const bool was_contended = is_contended(core, line, write, time);
   const CoherentTags::Outcome outcome = tags_.access(core, line, write);
-  Cost cost{outcome.way, config_.l1.latency, outcome.coherence_miss, is_contended(line, time)};
+  Cost cost{outcome.way, config_.l1.latency, outcome.coherence_miss, was_contended};
   outcome.way.contended = cost.was_contended || cost.transfer;
   if (cost.transfer) {
     MovingLine& moving = moving_lines_[slot_of(line)];
     if (moving.line != line) moving = {line};
     moving.contended_until = std::max(moving.contended_until, time + contention_window);
+    any_contended_until_ = std::max(any_contended_until_, moving.contended_until);
   }
   if (outcome.source != Source::l1) cost.stall = time_of_miss(outcome, time, tags_.counters(core));
   return cost;

@@ -27,9 +27,13 @@ class MemorySystem {
   CoherentTags& tags() { return tags_; }
   /// `time` is the core's own, and may be ahead of other cores'.
   Cost access(unsigned core, std::uint64_t line, bool write, Time time);
-  bool is_contended(std::uint64_t line, Time time) const {
+  /// Whether that access would be part of a fight over the line.
+  bool is_contended(unsigned core, std::uint64_t line, bool write, Time time) {
+    if (time >= any_contended_until_) return false;
     const MovingLine& moving = moving_lines_[slot_of(line)];
-    return moving.line == line && time < moving.contended_until;
+    if (moving.line != line || time >= moving.contended_until) return false;
+    const CacheWay* way = tags_.l1(core).find(line);
+    return way == nullptr || !way->is_plain_hit(write);
   }
   /// Keeps the tags coherent with a device's DMA. The device accounts for the time.
   void device_access(std::uint64_t address, Bytes size, bool write);
@@ -59,6 +63,7 @@ class MemorySystem {
   CoherentTags tags_;
   Channel bus_;
   Channel memory_;
+  Time any_contended_until_{};
   std::vector<MovingLine> moving_lines_;  // by a hash of the line; a collision forgets the older one
 };
 

@@ -146,6 +146,8 @@ bool Core::access(Access access, std::uint64_t address, std::span<std::byte> dat
   return true;
 }
 
+HitTable* Core::hits() { return caches_ ? &caches_->hits() : nullptr; }
+
 std::byte* Core::shortcut(Access access, std::uint64_t address, std::size_t size) {
   return caches_ ? caches_->shortcut(access, address, size) : nullptr;
 }

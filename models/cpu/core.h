@@ -18,9 +18,9 @@ class MemorySystem;
 
 struct CoreConfig {
   unsigned index = 0;
-  Frequency clock;  ///< one instruction takes one cycle
-  Time quantum{};   ///< how far the core may run ahead of the rest of the platform
-  bool dmi = true;  ///< false sends every load and store over the bus
+  Frequency clock;                 ///< one instruction takes one cycle
+  Time quantum{};                  ///< how far the core may run ahead of the rest of the platform
+  bool dmi = true;                 ///< false sends every load and store over the bus
   MemorySystem* caches = nullptr;  ///< time the loads and stores, with or without DMI
 };
 
@@ -58,6 +58,7 @@ class Core : public sc_core::sc_module, public Cpu, private CoreServices {
   };
 
   bool access(Access access, std::uint64_t address, std::span<std::byte> data) override;
+  HitTable* hits() override;
   std::byte* shortcut(Access access, std::uint64_t address, std::size_t size) override;
   std::optional<std::uint32_t> fetch(std::uint64_t address) override;
   std::uint64_t timer_count() const override;

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "models/cpu/hit_table.h"
 #include "models/cpu/host_window.h"
 #include "models/cpu/instruction_engine.h"
 
@@ -77,6 +78,7 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
 
   void enter(const Registers& registers, CoreServices& core, std::uint64_t budget) {
     core_ = &core;
+    hits_ = core.hits();
     budget_ = budget;
     stop_ = {};
     stopped_at_.reset();
@@ -113,9 +115,7 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
   }
 
   template <class Value>
-  Value access(Access access, std::uint64_t address, Value value = {}) {
-    std::byte* bytes = core_->shortcut(access, address, sizeof value);
-    if (bytes == nullptr) return access_slowly(access, address, value);
+  static Value move(Access access, std::byte* bytes, Value value) {
     if (access == Access::write) {
       std::memcpy(bytes, &value, sizeof value);
     } else {
@@ -125,7 +125,14 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
   }
 
   template <class Value>
-  [[gnu::noinline]] Value access_slowly(Access access, std::uint64_t address, Value value) {
+  [[gnu::always_inline]] Value access(Access access, std::uint64_t address, Value value = {}) {
+    std::byte* bytes = hits_ != nullptr ? hits_->hit(access == Access::write, address, sizeof value) : nullptr;
+    return bytes != nullptr ? move(access, bytes, value) : ask_core(access, address, value);
+  }
+
+  template <class Value>
+  [[gnu::noinline]] Value ask_core(Access access, std::uint64_t address, Value value) {
+    if (std::byte* bytes = core_->shortcut(access, address, sizeof value)) return move(access, bytes, value);
     const HostFloatingPoint host;
     if (!core_->access(access, address, std::as_writable_bytes(std::span(&value, 1)))) halt(StopReason::access_refused);
     return value;
@@ -195,6 +202,7 @@ class DynarmicEngine final : public InstructionEngine, a64::UserCallbacks {
 
   const bool piecewise_;
   CoreServices* core_ = nullptr;
+  HitTable* hits_ = nullptr;
   std::uint64_t budget_ = 0;
   EngineStop stop_;
   std::optional<std::uint64_t> stopped_at_;

@@ -11,6 +11,8 @@
 
 namespace gpuvp::models {
 
+class HitTable;
+
 /// The generic timer counts nanoseconds.
 inline constexpr std::uint32_t timer_hertz = 1'000'000'000;
 
@@ -24,8 +26,10 @@ class CoreServices {
 
   /// A load or store at a virtual address. False abandons the instruction, leaving the registers as before it.
   virtual bool access(Access access, std::uint64_t address, std::span<std::byte> data) = 0;
-  /// A quicker way, tried first: the bytes to load or store, or null to go through `access`. It runs with the
-  /// program's rounding mode and flags, and so must use no floating point.
+  // Two quicker ways, tried first, for a core with caches. Either may be left out, and no time changes.
+  virtual HitTable* hits() { return nullptr; }
+  /// The bytes to load or store, or null to go through `access`. It runs with the program's rounding mode and flags,
+  /// and so must use no floating point.
   virtual std::byte* shortcut(Access /*access*/, std::uint64_t /*address*/, std::size_t /*size*/) { return nullptr; }
   virtual std::optional<std::uint32_t> fetch(std::uint64_t address) = 0;
   virtual std::uint64_t timer_count() const = 0;

@@ -16,7 +16,6 @@ constexpr std::string_view bus_keys[] = {"bandwidth"};
 constexpr std::string_view memory_keys[] = {"latency", "bandwidth"};
 
 constexpr std::int64_t most_cores = 64;
-constexpr std::int64_t most_ways = 64;
 constexpr Bytes shortest_line{16};
 constexpr Bytes longest_line = 4_KiB;
 constexpr Bytes largest_l1 = 1_MiB;
@@ -47,7 +46,7 @@ void read_level(const Setting& caches, std::string_view key, Bytes line, Bytes l
   if (!group) return;
   group->allow_keys(level_keys);
   read_latency(*group, level.latency);
-  if (const auto ways = group->find("ways")) level.ways = ways->integer(1, most_ways);
+  if (const auto ways = group->find("ways")) level.ways = ways->integer(1, models::CacheLevel::most_ways);
   const auto size = group->find("size");
   if (size) level.size = size->bytes();
 

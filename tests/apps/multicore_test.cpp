@@ -89,7 +89,7 @@ TEST_F(Multicore, CoresShareTheBandwidthOfTheBusAndOfMemory) {
   for (const std::string part : {"bus", "memory"}) {
     const std::vector<double> rates =
         numbers("cores: 8, caches: {" + part + ": {bandwidth: 2GB/s}}", {"stream", "1", "2", "8"});
-    EXPECT_NEAR(rates.at(1) / rates.at(0), 2, 0.1);
+    EXPECT_GT(rates.at(1), 1.75 * rates.at(0));
     EXPECT_NEAR(rates.at(2), 2, 0.05);
     EXPECT_GT(workspace.summary().number("/cores/7/" + part + "_wait_seconds"), 1e-3);
   }

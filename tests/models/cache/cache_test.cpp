@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <list>
+#include <utility>
 
 #include "base/random.h"
 #include "models/cache/memory_system.h"
@@ -76,7 +77,6 @@ TEST_P(RandomAccesses, LeaveOneWriterOrManyReadersAndNoStaleCopy) {
       for (std::uint64_t each = line; each <= last; ++each) {
         version[each] += write ? 1 : 0;
         const LineState most = write ? LineState::invalid : LineState::shared;
-        ASSERT_LE(state_in(tags.l2(), each), most);
         for (unsigned core = 0; core < cores; ++core) ASSERT_LE(state_in(tags.l1(core), each), most);
       }
     } else {
@@ -89,12 +89,12 @@ TEST_P(RandomAccesses, LeaveOneWriterOrManyReadersAndNoStaleCopy) {
     std::array<int, lines> copies{};
     std::array<bool, lines> owned{};
     for (unsigned core = 0; core < cores; ++core) {
-      for (const CacheWay& way : tags.l1(core).ways()) {
-        if (way.state == LineState::invalid) continue;
-        ASSERT_EQ(seen[core][way.line], version[way.line]);
-        ASSERT_EQ(tags.l1(core).find(way.line), &way);
-        owned[way.line] |= way.state != LineState::shared;
-        ASSERT_TRUE(++copies[way.line] == 1 || !owned[way.line]);
+      for (std::uint64_t each = 0; each < lines; ++each) {
+        const LineState state = state_in(tags.l1(core), each);
+        if (state == LineState::invalid) continue;
+        ASSERT_EQ(seen[core][each], version[each]);
+        owned[each] |= state != LineState::shared;
+        ASSERT_TRUE(++copies[each] == 1 || !owned[each]);
       }
     }
   }
@@ -110,6 +110,33 @@ TEST_P(RandomAccesses, HitWhereAListOfRecentLinesSaysSo) {
     ASSERT_EQ(tags.access(0, line, random.below(2) == 0).source == Source::l1, set.remove(line) == 1);
     set.push_front(line);
     if (set.size() > tiny.l1.ways) set.pop_back();
+  }
+}
+
+TEST_P(RandomAccesses, LeaveTheL2OnceForEachDirtyLine) {
+  constexpr std::uint64_t sets = 6;
+  SharedCache l2(tiny.l2, tiny.line);
+  std::array<std::list<std::uint64_t>, sets> recent;
+  std::array<bool, 60> dirty{};
+  for (int round = 0; round < 3000; ++round) {
+    const std::uint64_t line = random.below(dirty.size() - 10);
+    const bool write = random.below(2) == 0;
+    if (random.below(20) == 0) {
+      const std::uint64_t last = line + random.below(10);
+      l2.flush(line, last, write);
+      for (std::uint64_t each = line; each <= last; ++each) {
+        dirty[each] = false;
+        if (write) recent[each % sets].remove(each);
+      }
+      continue;
+    }
+    std::list<std::uint64_t>& set = recent[line % sets];
+    const SharedCache::Outcome outcome = l2.use(line, write);
+    ASSERT_EQ(outcome.hit, set.remove(line) == 1);
+    set.push_front(line);
+    dirty[line] |= write;
+    ASSERT_EQ(outcome.evicted_dirty, set.size() > tiny.l2.ways && std::exchange(dirty[set.back()], false));
+    if (set.size() > tiny.l2.ways) set.pop_back();
   }
 }
 
@@ -156,11 +183,11 @@ TEST(MemorySystem, HandsALineToOneCoreAtATime) {
   MemorySystem caches(tiny, 3);
   EXPECT_EQ(caches.access(0, 7, store, 0us).stall, tiny.memory_latency);
   EXPECT_EQ(caches.access(0, 7, load, 1us).stall, tiny.l1.latency);
-  EXPECT_FALSE(caches.is_contended(7, 1us));
+  EXPECT_FALSE(caches.is_contended(0, 7, store, 1us));
   EXPECT_EQ(caches.access(1, 7, store, 2us).stall, tiny.transfer_latency);
   EXPECT_EQ(caches.access(2, 7, store, 2us).stall, 2 * tiny.transfer_latency);
-  EXPECT_TRUE(caches.is_contended(7, 3us));
-  EXPECT_FALSE(caches.is_contended(7, 1ms));
+  EXPECT_TRUE(caches.is_contended(0, 7, store, 3us));
+  EXPECT_FALSE(caches.is_contended(0, 7, store, 1ms));
 }
 
 TEST(MemorySystem, ForgetsJustTheLinesThatADeviceWrites) {
