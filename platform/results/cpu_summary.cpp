@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "platform/results/text_table.h"
+
 namespace gpuvp::platform {
 namespace {
 
@@ -22,19 +24,19 @@ void write_counters(JsonWriter& json, const models::CacheCounters& counters) {
 std::string_view sharing_name(const ContendedLine& line) { return line.is_false_sharing() ? "false" : "true"; }
 
 std::string core_rows(std::span<const CoreResult> cores) {
-  constexpr std::string_view row = "{:<4}  {:>12}  {:>12}  {:>10}  {:>10}  {:>16}  {:>9}\n";
-  std::string text;
+  std::vector<std::vector<std::string>> columns{{"core"},      {"instructions"},     {"accesses"}, {"L1 misses"},
+                                                {"L2 misses"}, {"coherence misses"}, {"stalled"}};
   for (std::size_t index = 0; index < cores.size(); ++index) {
     const std::optional<models::CacheCounters>& counters = cores[index].caches;
     if (!counters || cores[index].instructions == 0) continue;
-    if (text.empty()) {
-      text =
-          fmt::format(row, "core", "instructions", "accesses", "L1 misses", "L2 misses", "coherence misses", "stalled");
+    auto column = columns.begin();
+    for (const std::uint64_t count : {index, cores[index].instructions, counters->loads + counters->stores,
+                                      counters->l1_misses, counters->l2_misses, counters->coherence_misses}) {
+      column++->push_back(std::to_string(count));
     }
-    text += fmt::format(row, index, cores[index].instructions, counters->loads + counters->stores, counters->l1_misses,
-                        counters->l2_misses, counters->coherence_misses, to_text(counters->stalled));
+    column->push_back(to_text(counters->stalled));
   }
-  return text;
+  return columns.front().size() > 1 ? text_table(columns) : "";
 }
 
 std::string line_row(const std::string& tenant, const ContendedLine& line) {
