@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/lower_case.h"
 
 namespace gpuvp::platform {
 namespace {
@@ -68,7 +69,9 @@ void set_below(YamlNode& parent, std::string_view key, const YamlNode& change) {
   if (key.empty() || key.starts_with('.') || std::ranges::count(key, '.') > most_dots) {
     fail(change, fmt::format("\"{}\" is not a dotted key such as gpu.sharing", change.key));
   }
-  if (parent.kind == Kind::scalar) {
+  // A switch gives way to its details: `caches: true` to cpu.caches.l1.size.
+  const bool is_switch = lower_case(parent.text) == "true" || lower_case(parent.text) == "false";
+  if (parent.kind == Kind::scalar && !is_switch) {
     fail(change, fmt::format("cannot set \"{}\" within the single value \"{}\"", key, parent.text));
   }
   if (parent.kind == Kind::list) return set_in_list(parent, key, change);

@@ -85,6 +85,12 @@ TEST_F(Multicore, ASweepShowsEachCachesSizeAndLatency) {
   for (std::size_t i = 0; i < times.size(); ++i) EXPECT_NEAR(times[i], 1 + latencies[i], 0.2) << i;
 }
 
+TEST_F(Multicore, ADetailCanBeSetOnCachesThatAreJustOn) {
+  const Outcome outcome = workspace.run_program(program, {"chase", "20"},
+                                                {"--set", "cpu.caches=true", "--set", "cpu.caches.l1.size=16KiB"});
+  EXPECT_TRUE(outcome.out.starts_with("10.4")) << outcome.out << outcome.err;
+}
+
 TEST_F(Multicore, CoresShareTheBandwidthOfTheBusAndOfMemory) {
   for (const std::string part : {"bus", "memory"}) {
     const std::vector<double> rates =
