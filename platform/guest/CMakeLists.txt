@@ -26,15 +26,26 @@ if(CUDAToolkit_FOUND)
   configure_file(removed_calls.h ${GPUVP_GUEST_DIR}/removed_calls.h COPYONLY)
   list(APPEND guest_flags -idirafter ${GPUVP_CUDA_INCLUDE_DIR})
 
-  # Each program links all of the runtime anyway, and as one unit it compiles in a quarter of the time.
-  set(unit address_picker allocations compiler_calls context devices driver errors events host_tasks kernels memory
-    modules properties ring runtime stream_ordered_calls streams transfers)
-  list(TRANSFORM unit REPLACE ".+" "#include \"platform/guest/cuda/\\0.cpp\"\n")
-  string(JOIN "" unit ${unit})
-  file(CONFIGURE OUTPUT runtime.cpp CONTENT "${unit}")
-  guest_object(${CMAKE_CURRENT_BINARY_DIR}/runtime.cpp runtime.o)
-  guest_object(cuda/stream_ordered_calls.cpp per_thread_calls.o -DCUDA_API_PER_THREAD_DEFAULT_STREAM)
-  set(objects runtime.o per_thread_calls.o)
+  # guest_unit(NAME SOURCES name... [FLAGS flag...])
+  # Each program links all of the runtime anyway, and as a few units it compiles in a quarter of the time.
+  macro(guest_unit name)
+    cmake_parse_arguments(unit "" "" "SOURCES;FLAGS" ${ARGN})
+    list(TRANSFORM unit_SOURCES PREPEND "#include \"platform/guest/cuda/")
+    list(JOIN unit_SOURCES ".cpp\"\n" includes)
+    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "${includes}.cpp\"\n")
+    guest_object(${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp ${name}.o ${unit_FLAGS})
+    list(APPEND objects ${name}.o)
+  endmacro()
+
+  set(objects "")
+  guest_unit(runtime SOURCES address_picker allocations compiler_calls context devices driver errors events host_tasks
+    kernels launches memory memory_pools modules properties ring runtime stream_ordered_calls streams transfer_work
+    transfers)
+  guest_unit(graphs SOURCES graphs/capture graphs/executable graphs/graph graphs/graph_calls graphs/graph_memory
+    graphs/graphs graphs/node_calls graphs/node_parameters graphs/node_queries graphs/schedule graphs/stream_calls
+    graphs/update)
+  guest_unit(per_thread_calls SOURCES stream_ordered_calls graphs/stream_calls
+    FLAGS -DCUDA_API_PER_THREAD_DEFAULT_STREAM)
 
   add_custom_command(OUTPUT generated.cpp DEPENDS cuda/generate.cmake ${objects} VERBATIM
     COMMAND ${CMAKE_COMMAND} -DCXX=${GPUVP_GUEST_CXX} -DNM=${GPUVP_GUEST_NM} -DINCLUDE_DIR=${GPUVP_CUDA_INCLUDE_DIR}

@@ -33,13 +33,32 @@ Allocation* Allocations::find(std::uint64_t address) {
   return address - allocation.address < allocation.size ? &allocation : nullptr;
 }
 
-std::uint64_t Allocations::allocate(Context& context, Kind kind, std::uint64_t size, unsigned flags) {
-  const std::uint64_t address =
-      kind == Kind::device ? device_only_.take(size, AddressPicker::Start::as_if_packed) : host_visible_.take(size);
-  const Allocation allocation{kind, address, size, &context, flags, kind == Kind::pinned ? 0 : address};
+std::uint64_t Allocations::reserve(Context& context, Kind kind, std::uint64_t size) {
+  const std::uint64_t address = device_only_.take(size, AddressPicker::Start::as_if_packed);
+  by_address_[address] = {kind, address, size, &context};
+  return address;
+}
+
+bool Allocations::map(std::uint64_t address) {
+  Allocation& allocation = result(find(address));
+  if (allocation.device_address != 0) return false;
+  map_on_device(*allocation.context, {address, allocation.size}, 0);
+  allocation.device_address = address;
+  return true;
+}
+
+bool Allocations::unmap(std::uint64_t address) {
+  Allocation& allocation = result(find(address));
+  unmap_on_device(allocation);
+  return std::exchange(allocation.device_address, 0) != 0;
+}
+
+std::uint64_t Allocations::allocate_on_host(Context& context, Kind kind, std::uint64_t size, unsigned flags) {
+  const std::uint64_t address = host_visible_.take(size);
+  const Allocation allocation{kind, address, size, &context, flags, kind == Kind::managed ? address : 0};
   try {
-    if (kind != Kind::device) map_on_host(address, size);
-    if (kind != Kind::pinned) map_on_device(context, {address, size}, kind == Kind::managed ? address : 0);
+    map_on_host(address, size);
+    if (kind == Kind::managed) map_on_device(context, {address, size}, address);
   } catch (const CudaError&) {
     give_back(allocation);
     throw;
@@ -66,7 +85,8 @@ void Allocations::add_variable(Context& context, abi::Range range, bool managed)
 }
 
 std::uint64_t Allocations::take_module_room(bool host_visible) {
-  const std::uint64_t room = (host_visible ? host_visible_ : device_only_).take(abi::module_variable_room);
+  const std::uint64_t room =
+      host_visible ? host_visible_.take(abi::module_variable_room) : take_unmapped(abi::module_variable_room);
   if (host_visible) map_on_host(room, abi::module_variable_room);
   return room;
 }
@@ -75,7 +95,7 @@ std::uint64_t Allocations::show_to_device(Allocation& allocation, std::uint64_t 
   if (allocation.device_address == 0) {
     // Registered memory lies outside the device window, so it gets a second address, equally aligned.
     const std::uint64_t lead = allocation.address % mapping_alignment, size = lead + allocation.size;
-    const std::uint64_t start = allocation.kind == Kind::registered ? device_only_.take(size) : allocation.address;
+    const std::uint64_t start = allocation.kind == Kind::registered ? take_unmapped(size) : allocation.address;
     map_on_device(*allocation.context, {start, size}, allocation.address - lead);
     allocation.device_address = start + lead;
   }
@@ -92,6 +112,7 @@ void Allocations::release(std::uint64_t address) {
 void Allocations::release_after(std::uint64_t address, const Mark& mark) {
   const auto entry = by_address_.extract(address);
   require(!entry.empty());
+  give_back(entry.mapped());
   leaving_.emplace_back(mark, entry.mapped());
 }
 
@@ -100,7 +121,6 @@ std::vector<Mark> Allocations::release_due() {
   for (const auto& [mark, allocation] : std::exchange(leaving_, {})) {
     if (mark.reached()) {
       unmap_on_device(allocation);
-      give_back(allocation);
     } else {
       leaving_.emplace_back(mark, allocation);
       awaited.push_back(mark);
@@ -109,22 +129,40 @@ std::vector<Mark> Allocations::release_due() {
   return awaited;
 }
 
+std::vector<Mark> Allocations::obstacles_to(abi::Range range) const {
+  std::vector<Mark> marks;
+  for (const auto& [mark, old] : leaving_) {
+    if (old.address < range.address + range.size && range.address < old.address + old.size) marks.push_back(mark);
+  }
+  return marks;
+}
+
 void Allocations::forget(const Context& context) {
-  const auto was_given_back = [&](const auto& entry) {
+  std::erase_if(by_address_, [&](const auto& entry) {
     if (entry.second.context == &context) give_back(entry.second);
     return entry.second.context == &context;
-  };
-  std::erase_if(by_address_, was_given_back);
-  std::erase_if(leaving_, was_given_back);
+  });
+  std::erase_if(leaving_, [&](const auto& entry) { return entry.second.context == &context; });
+}
+
+std::uint64_t Allocations::take_unmapped(std::uint64_t size) {
+  const std::uint64_t address = device_only_.take(size);
+  if (obstacles_to({address, size}).empty()) return address;
+  const std::uint64_t next = take_unmapped(size);
+  device_only_.give_back(address);
+  return next;
 }
 
 void Allocations::give_back(const Allocation& allocation) {
   if (allocation.kind == Kind::pinned || allocation.kind == Kind::managed) {
     ::munmap(pointer_to(allocation.address), allocation.size);
     host_visible_.give_back(allocation.address);
-  } else if (allocation.kind == Kind::device || allocation.kind == Kind::registered) {
-    device_only_.give_back(round_down(allocation.device_address, mapping_alignment));
+  } else if (allocation.kind == Kind::registered) {
+    device_only_.give_back(allocation.device_address);
+  } else if (allocation.kind == Kind::device || allocation.kind == Kind::graph) {
+    device_only_.give_back(allocation.address);
   }
+  if (allocation.pool) allocation.pool->used -= allocation.size;
 }
 
 }  // namespace gpuvp::guest

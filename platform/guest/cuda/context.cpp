@@ -40,9 +40,7 @@ void Context::open() {
 
 void Context::close() {
   driver_.close_context(device_);
-  for (const auto& [id, stream] : streams_) {
-    if (stream->host_tasks) stream->host_tasks->end();
-  }
+  for (const auto& [id, stream] : streams_) retire(*stream);
   streams_.clear();
   per_thread_streams.clear();
   ring_.reset();
@@ -53,11 +51,11 @@ cudaError_t Context::fault() const {
 }
 
 driver::WaitMode Context::wait_mode() const {
-  if ((flags & cudaDeviceScheduleBlockingSync) != 0) return driver::WaitMode::interrupt;
-  return (flags & cudaDeviceScheduleYield) != 0 ? driver::WaitMode::yield : driver::WaitMode::spin;
+  if ((settings.flags & cudaDeviceScheduleBlockingSync) != 0) return driver::WaitMode::interrupt;
+  return (settings.flags & cudaDeviceScheduleYield) != 0 ? driver::WaitMode::yield : driver::WaitMode::spin;
 }
 
-std::shared_ptr<Stream> Context::create_stream(unsigned stream_flags, int priority) {
+std::uint32_t Context::free_stream_id() {
   // Ids are used again, so that a program that makes a stream for each step has few rows in the timeline.
   std::erase_if(streams_, [&](const auto& entry) {
     const bool is_over = entry.second->retired && end_of(entry.second).reached();
@@ -66,15 +64,28 @@ std::shared_ptr<Stream> Context::create_stream(unsigned stream_flags, int priori
   });
   std::uint32_t id = 1;
   while (streams_.contains(id)) ++id;
+  return id;
+}
 
+std::shared_ptr<Stream> Context::create_stream(unsigned stream_flags, int priority) {
   thread_local std::uint32_t streams_created = 0;
   const std::uint64_t label = std::uint64_t{thread_number()} << 32 | ++streams_created;
-  return add_stream({*this, id, label, stream_flags, std::clamp(priority, greatest_priority, least_priority)});
+  return add_stream(
+      {*this, free_stream_id(), label, stream_flags, std::clamp(priority, greatest_priority, least_priority)});
+}
+
+std::shared_ptr<Stream> Context::side_stream(Stream& parent, std::size_t number) {
+  std::shared_ptr<Stream>& side = parent.side_streams[{device_, number}];
+  if (side && !side->retired) return side;
+  constexpr int first_unused_bit = 52;  // of a label, whose thread number has 20
+  const std::uint64_t label = parent.label | ++parent.side_streams_made << first_unused_bit;
+  return side = add_stream({*this, free_stream_id(), label, cudaStreamNonBlocking, parent.priority});
 }
 
 void Context::retire(Stream& stream) {
   stream.retired = true;
   if (stream.host_tasks) stream.host_tasks->end();
+  for (const auto& [place, side] : std::exchange(stream.side_streams, {})) retire(*side);
 }
 
 std::vector<Mark> Context::unfinished_work(bool blocking_only) const {

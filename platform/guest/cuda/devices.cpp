@@ -1,18 +1,18 @@
-#include <iterator>
 #include <utility>
 
-#include "platform/guest/cuda/runtime.h"
+#include "platform/guest/cuda/operations.h"
 
 using namespace gpuvp;
 using namespace gpuvp::guest;
 
 namespace {
 
-/// CUDA's defaults. A limit that is set is remembered, and nothing in the simulation is held to it.
-size_t& limit_of(Call& call, cudaLimit limit) {
-  constexpr size_t defaults[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0};
-  require(limit < std::size(defaults), cudaErrorUnsupportedLimit);
-  return call.runtime.limits.try_emplace({call.context().device(), limit}, defaults[limit]).first->second;
+std::uint64_t& limit_of(DeviceSettings& settings, cudaLimit limit) {
+  if (limit == cudaLimitStackSize) return settings.limits.stack;
+  if (limit == cudaLimitPrintfFifoSize) return settings.limits.printf_buffer;
+  if (limit == cudaLimitMallocHeapSize) return settings.limits.heap;
+  require(limit <= cudaLimitPersistingL2CacheSize, cudaErrorUnsupportedLimit);
+  return settings.other_limits[limit - cudaLimitDevRuntimeSyncDepth];
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
   return api(__func__, [&](Call& call) {
     Context& context = call.context(device);
-    if (flags == cudaInitDeviceFlagsAreValid) context.flags = device_flags;
+    if (flags == cudaInitDeviceFlagsAreValid) context.settings.flags = device_flags;
   });
 }
 
@@ -46,19 +46,22 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) {
   return api(__func__, [&](Call& call) {
     const unsigned schedule = flags & cudaDeviceScheduleMask;
     require((flags & ~cudaDeviceMask) == 0 && (schedule & (schedule - 1)) == 0);
-    call.device(Call::current_device()).flags = flags;
+    call.device(Call::current_device()).settings.flags = flags;
   });
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned* flags) {
-  return api(__func__,
-             [&](Call& call) { result(flags) = call.device(Call::current_device()).flags | cudaDeviceMapHost; });
+  return api(__func__, [&](Call& call) {
+    result(flags) = call.device(Call::current_device()).settings.flags | cudaDeviceMapHost;
+  });
 }
 
 cudaError_t cudaDeviceSynchronize() {
   return api(__func__, [&](Call& call) {
     Context& context = call.context();
+    forbid_capture(call, context);
     call.synchronize(context);
+    trim_pools(call);
     call.spend(context, query_cost);
   });
 }
@@ -72,41 +75,46 @@ cudaError_t cudaDeviceReset() {
     if (context.fault() != cudaSuccess) runtime.sticky_error = cudaErrorDevicesUnavailable;  // a reset does not help
     if (context.is_open()) context.close();
 
-    context.flags = cudaDeviceScheduleAuto;
+    context.settings = {};
     const auto belongs_to_it = [&](const auto& entry) { return &entry.second->context == &context; };
     std::erase_if(runtime.streams, belongs_to_it);
     std::erase_if(runtime.events, belongs_to_it);
     std::erase_if(runtime.peer_access, [&](auto pair) { return pair.first == device || pair.second == device; });
-    std::erase_if(runtime.limits, [&](const auto& entry) { return entry.first.first == device; });
-    runtime.cache_preferences.erase(device);
+    runtime.graphs.forget(context);
     runtime.allocations.forget(context);
     runtime.modules.forget(context);
   });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return api(__func__, [&](Call& call) { result(value) = limit_of(call, limit); });
+  return api(__func__, [&](Call& call) { result(value) = limit_of(call.context().settings, limit); });
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return api(__func__, [&](Call& call) {
-    if (value > std::exchange(limit_of(call, limit), value)) {
-      call.runtime.driver.report(
-          "cudaDeviceSetLimit has no effect in the simulation: kernels keep the back end's limits",
-          driver::Severity::notice);
+    Context& context = call.context();
+    std::uint64_t& setting = limit_of(context.settings, limit);
+    if (limit == cudaLimitStackSize) {
+      constexpr Bytes largest_stack = 512_KiB;
+      require(Bytes{value} < largest_stack);
+      value = round_up(value, 16);
+    } else if (limit <= cudaLimitMallocHeapSize) {
+      require(value <= context.properties()->memory, cudaErrorMemoryAllocation);
+    } else {
+      ignore(call, "a limit for the L2 cache or for launches from kernels");
     }
+    setting = value;
   });
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
-  return api(__func__,
-             [&](Call& call) { result(preference) = call.runtime.cache_preferences[call.context().device()]; });
+  return api(__func__, [&](Call& call) { result(preference) = call.context().settings.cache_preference; });
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
   return api(__func__, [&](Call& call) {
     require(preference <= cudaFuncCachePreferEqual);
-    call.runtime.cache_preferences[call.context().device()] = preference;
+    call.context().settings.cache_preference = preference;
   });
 }
 
@@ -126,6 +134,14 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   return api(__func__, [&](Call& call) {
     const std::pair pair{call.context().device(), call.device(peer).device()};
     require(call.runtime.peer_access.erase(pair) == 1, cudaErrorPeerAccessNotEnabled);
+  });
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int source, int target) {
+  return api(__func__, [&](Call& call) {
+    require(&call.device(source) != &call.device(target), cudaErrorInvalidDevice);
+    require(attribute >= cudaDevP2PAttrPerformanceRank);
+    result(value) = attribute == cudaDevP2PAttrAccessSupported ? 1 : 0;
   });
 }
 

@@ -4,12 +4,23 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <vector>
 
 #include "platform/guest/cuda/errors.h"
 
 namespace gpuvp::guest {
+namespace {
+
+/// Never destroyed, like the rest of the runtime.
+std::vector<pid_t>& unnumbered_threads() {
+  static auto* const threads = new std::vector<pid_t>;
+  return *threads;
+}
+
+}  // namespace
 
 int Driver::gpu_count() {
   if (gpu_count_ == 0) {
@@ -63,8 +74,13 @@ int Driver::file() {
 }
 
 std::uint32_t thread_number() {
-  thread_local const std::uint32_t number = ::gettid() - ::getpid();
+  thread_local const std::uint32_t number = [] {
+    const pid_t own = ::gettid();
+    return own - ::getpid() - std::ranges::count_if(unnumbered_threads(), [&](pid_t other) { return other < own; });
+  }();
   return number;
 }
+
+void leave_out_of_thread_numbers(pid_t thread) { unnumbered_threads().push_back(thread); }
 
 }  // namespace gpuvp::guest

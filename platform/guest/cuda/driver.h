@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <string>
 
@@ -30,6 +32,8 @@ class Driver {
 /// The calling thread's place in the order in which the process made its threads. It does not depend on which thread
 /// reaches the runtime first, so neither do the addresses and labels that are derived from it.
 std::uint32_t thread_number();
+/// For the runtime's own threads, which start whenever a stream first needs one. Both calls need the runtime's lock.
+void leave_out_of_thread_numbers(pid_t thread);
 
 inline std::uint64_t address_of(const volatile void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 inline void* pointer_to(std::uint64_t address) { return reinterpret_cast<void*>(address); }

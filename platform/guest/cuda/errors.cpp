@@ -49,7 +49,22 @@ constexpr ErrorText error_texts[] = {
     {cudaErrorHostMemoryNotRegistered, "pointer does not correspond to a registered memory region"},
     {cudaErrorMisalignedAddress, "misaligned address"},
     {cudaErrorLaunchFailure, "unspecified launch failure"},
+    {cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"},
+    {cudaErrorIllegalState, "the operation cannot be performed in the present state"},
+    {cudaErrorOperatingSystem, "OS call failed or operation not supported on this OS"},
     {cudaErrorNotSupported, "operation not supported"},
+    {cudaErrorStreamCaptureUnsupported, "operation not permitted when stream is capturing"},
+    {cudaErrorStreamCaptureInvalidated, "operation failed due to a previous error during capture"},
+    {cudaErrorStreamCaptureMerge, "operation would result in a merge of separate capture sequences"},
+    {cudaErrorStreamCaptureUnmatched, "capture was not ended in the same stream as it began"},
+    {cudaErrorStreamCaptureUnjoined, "capturing stream has unjoined work"},
+    {cudaErrorStreamCaptureIsolation, "dependency created on uncaptured work in another stream"},
+    {cudaErrorStreamCaptureImplicit, "operation would make the legacy stream depend on a capturing blocking stream"},
+    {cudaErrorCapturedEvent, "operation not permitted on an event last recorded in a capturing stream"},
+    {cudaErrorStreamCaptureWrongThread, "attempt to terminate a thread-local capture sequence from another thread"},
+    {cudaErrorGraphExecUpdateFailure,
+     "the graph update was not performed because it included changes which violated constraints specific to "
+     "instantiated graph update"},
     {cudaErrorUnknown, "unknown error"},
 };
 
@@ -61,6 +76,10 @@ void refuse(Call& call, std::string_view feature) {
   throw CudaError{cudaErrorNotSupported};
 }
 
+void ignore(Call& call, std::string_view hint) {
+  call.runtime.driver.report(std::string(hint) + " has no effect in the simulation", driver::Severity::notice);
+}
+
 cudaError_t remember(cudaError_t code) { return last_error = code; }
 
 int unsupported_call(const char* name) {
@@ -68,9 +87,7 @@ int unsupported_call(const char* name) {
 }
 
 int ignored_call(const char* name) {
-  return api(name, [&](Call& call) {
-    call.runtime.driver.report(std::string(name) + " has no effect in the simulation", driver::Severity::notice);
-  });
+  return api(name, [&](Call& call) { ignore(call, name); });
 }
 
 }  // namespace gpuvp::guest

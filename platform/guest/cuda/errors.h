@@ -20,6 +20,12 @@ Value& result(Value* pointer) {
   return *pointer;
 }
 
+/// What a call is given by its address.
+template <class Value>
+const Value& given(const Value* pointer) {
+  return result(pointer);
+}
+
 /// Makes `code` the calling thread's last error, and returns it.
 cudaError_t remember(cudaError_t code);
 

@@ -26,6 +26,10 @@ foreach(function ${functions})
   set(handler unsupported_call)
   if(name MATCHES "${hints}")
     set(handler ignored_call)
+  else()
+    # The linker shows this text to whoever refers to the function.
+    string(APPEND code "asm(R\"(.pushsection .gnu.warning.${function}; .string \"gpuvp does not support ${name}. "
+      "A call of it fails the program\"; .popsection)\");\n")
   endif()
   string(APPEND code "extern \"C\" int ${function}() { return gpuvp::guest::${handler}(\"${name}\"); }\n")
 endforeach()

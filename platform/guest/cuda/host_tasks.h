@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -19,7 +22,7 @@ class HostTasks {
 
   /// Holds `stream` until `after` is reached and `work`, if there is any, has run.
   static void add(Call& call, const std::shared_ptr<Stream>& stream, const Mark& after, Work work);
-  /// The thread leaves once it has done its tasks.
+  /// The thread leaves once it has done its tasks. A later task starts another.
   void end();
 
  private:
@@ -29,10 +32,12 @@ class HostTasks {
     Mark gate;
   };
 
+  static void start_thread(const std::shared_ptr<HostTasks>& tasks);
   void run();
 
   std::deque<Task> tasks_;
-  bool ending_ = false;
+  bool ending_ = false, has_thread_ = false;
+  std::atomic<pid_t> thread_id_ = 0;
   std::condition_variable changed_;
 };
 

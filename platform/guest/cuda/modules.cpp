@@ -75,7 +75,7 @@ Module& Modules::add_module(const void* fatbin_wrapper) {
 }
 
 void Modules::add_kernel(Module& module, const void* host_function, const char* name) {
-  Kernel* kernel = &kernels_.emplace_back(Kernel{module, name});
+  Kernel* kernel = &kernels_.emplace_back(Kernel{module, host_function, name});
   kernel_by_address_.emplace(host_function, kernel);
   kernel_by_address_.emplace(kernel, kernel);
 }

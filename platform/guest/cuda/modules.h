@@ -41,10 +41,12 @@ struct LoadedKernel {
   std::uint32_t most_threads = 0;  ///< by its registers and its launch bounds
   std::uint64_t most_dynamic_shared = 0;
   int preferred_carveout = -1;
+  std::map<std::pair<int, std::size_t>, int> blocks_per_sm;  ///< by threads and dynamic shared memory, once asked
 };
 
 struct Kernel {
   Module& module;
+  const void* host_function;
   const char* name;
   std::map<int, LoadedKernel> loaded;  ///< by device
 };

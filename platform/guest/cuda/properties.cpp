@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "platform/guest/cuda/runtime.h"
@@ -62,6 +63,8 @@ std::uint64_t attribute_of(const Context::Properties& gpu, int device, cudaDevic
       {cudaDevAttrCanMapHostMemory, 1},
       {cudaDevAttrHostRegisterSupported, 1},
       {cudaDevAttrManagedMemory, 1},
+      {cudaDevAttrCooperativeLaunch, 1},
+      {cudaDevAttrMemoryPoolsSupported, 1},
   };
   require(attribute > 0 && attribute < cudaDevAttrMax);
   for (const auto& [which, value] : values) {
@@ -93,6 +96,8 @@ constexpr std::pair<int cudaDeviceProp::*, cudaDeviceAttr> number_fields[] = {
     {&cudaDeviceProp::canMapHostMemory, cudaDevAttrCanMapHostMemory},
     {&cudaDeviceProp::hostRegisterSupported, cudaDevAttrHostRegisterSupported},
     {&cudaDeviceProp::managedMemory, cudaDevAttrManagedMemory},
+    {&cudaDeviceProp::cooperativeLaunch, cudaDevAttrCooperativeLaunch},
+    {&cudaDeviceProp::memoryPoolsSupported, cudaDevAttrMemoryPoolsSupported},
 #if CUDART_VERSION < 13000
     {&cudaDeviceProp::clockRate, cudaDevAttrClockRate},
     {&cudaDeviceProp::memoryClockRate, cudaDevAttrMemoryClockRate},
@@ -142,6 +147,15 @@ cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
   return api(__func__, [&](Call& call) {
     require(text != nullptr && size > 0);
     std::snprintf(text, size, "0000:%02X:00.0", call.device(device).device() + 1);
+  });
+}
+
+cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
+  return api(__func__, [&](Call& call) {
+    const char* bus = std::strchr(&given(text), ':');
+    require(bus != nullptr);
+    const bool has_domain = std::strchr(bus + 1, ':') != nullptr;
+    result(device) = call.device(static_cast<int>(std::strtol(has_domain ? bus + 1 : text, nullptr, 16)) - 1).device();
   });
 }
 

@@ -12,6 +12,8 @@ namespace gpuvp::guest {
 namespace {
 
 constexpr std::size_t ring_size = 4 * Ring::largest_payload;
+/// The GPU starts on a long batch while the host still writes it.
+constexpr std::size_t largest_batch = 2048;
 
 }  // namespace
 
@@ -33,8 +35,13 @@ void Ring::send_bytes(std::span<const std::byte> command, std::span<const std::b
   append(command);
   append(payload);
   written_ = end;
+  if (!is_batching_ || written_ - announced_ >= largest_batch) ring_doorbell();
+}
+
+void Ring::ring_doorbell() {
+  if (announced_ == written_) return;
   std::atomic_thread_fence(std::memory_order_release);
-  at(abi::ContextRegister::doorbell) = written_;
+  at(abi::ContextRegister::doorbell) = announced_ = written_;
 }
 
 void Ring::append(std::span<const std::byte> bytes) {

@@ -1,6 +1,10 @@
 #include "platform/guest/cuda/runtime.h"
 
+#include <pthread.h>
+
 #include <cstdio>
+
+#include "platform/guest/cuda/host_tasks.h"
 
 namespace gpuvp::guest {
 namespace {
@@ -23,10 +27,25 @@ struct ThreadStreams {
   ~ThreadStreams() {
     const Call call("the end of a thread");
     for (auto& [device, context] : call.runtime.contexts) {
-      if (const auto entry = context.per_thread_streams.extract(thread_number())) context.retire(*entry.mapped());
+      if (const auto entry = context.per_thread_streams.extract(thread_number())) Context::retire(*entry.mapped());
     }
   }
 };
+
+/// After pthread_exit in main, a process lasts as long as any thread does. The runtime's own must not keep it.
+[[gnu::constructor]] void watch_main_thread() {
+  const auto on_leaving = [](void* /*value*/) {
+    const Call call("the end of the main thread");
+    call.runtime.main_thread_has_left = true;
+    for (auto& [device, context] : call.runtime.contexts) {
+      for (const auto& [id, stream] : context.streams()) {
+        if (stream->host_tasks) stream->host_tasks->end();
+      }
+    }
+  };
+  pthread_key_t key{};
+  if (::pthread_key_create(&key, on_leaving) == 0) ::pthread_setspecific(key, &the_runtime());
+}
 
 /// Runs after the program's own exit handlers and destructors, which may still synchronise.
 [[gnu::destructor]] void report_unfinished_kernels() {
@@ -99,7 +118,7 @@ void Call::spend(const Context& context, HostCost cost, Time spent_anyway) {
 }
 
 void Call::prepare_to_queue(const std::shared_ptr<Stream>& stream, HostCost cost) {
-  if (stream->submitted >= deepest_queue) wait({stream, stream->submitted - deepest_queue + 1});
+  if (stream->submitted - stream->last_graph >= deepest_queue) wait({stream, stream->submitted - deepest_queue + 1});
   spend(stream->context, cost, own_time);
 }
 

@@ -13,6 +13,7 @@
 
 #include "platform/guest/cuda/allocations.h"
 #include "platform/guest/cuda/context.h"
+#include "platform/guest/cuda/graphs/graphs.h"
 #include "platform/guest/cuda/modules.h"
 
 namespace gpuvp::guest {
@@ -22,6 +23,7 @@ struct Event {
   unsigned flags = cudaEventDefault;
   std::optional<Mark> recorded;
   std::shared_ptr<std::int64_t> time;  ///< of that record, in picoseconds, once it is reached
+  CapturePoint captured;               ///< if its latest record was
 };
 
 /// All that CUDA's interface makes global to a process.
@@ -35,8 +37,9 @@ struct Runtime {
   std::map<cudaStream_t, std::shared_ptr<Stream>> streams;
   std::map<cudaEvent_t, std::shared_ptr<Event>> events;
   std::set<std::pair<int, int>> peer_access;
-  std::map<std::pair<int, cudaLimit>, std::size_t> limits;
-  std::map<int, cudaFuncCache> cache_preferences;
+  std::map<cudaMemPool_t, std::shared_ptr<MemoryPool>> pools;
+  Graphs graphs{GraphMemory(allocations)};
+  bool main_thread_has_left = false;  ///< by pthread_exit
   /// After a fault on any of its GPUs, a process can use none: they share one session with the back end.
   cudaError_t sticky_error = cudaSuccess;
 };
@@ -67,14 +70,6 @@ class Call {
   std::shared_ptr<Event> event(cudaEvent_t handle);
   void check_for_faults();
 
-  /// Queues an operation, and returns its end.
-  template <class Command>
-  Mark send(const std::shared_ptr<Stream>& stream, Command command, std::span<const std::byte> payload = {}) {
-    command.stream = stream->id;
-    stream->context.ring().send(command, payload);
-    return {stream, ++stream->submitted};
-  }
-
   // These let go of the lock meanwhile.
   /// Takes as long as NVIDIA's driver does for such a call.
   void spend(const Context& context, HostCost cost, Time spent_anyway = {});
@@ -99,6 +94,8 @@ class Call {
 
 /// Tells the user, makes the tenant count as failed, and throws cudaErrorNotSupported.
 [[noreturn]] void refuse(Call& call, std::string_view feature);
+/// Gives the user a notice, for what no result depends on.
+void ignore(Call& call, std::string_view hint);
 
 /// The frame of every function of the runtime. `body` takes the Call. What it throws becomes the thread's last error;
 /// what it returns, if anything, is a status that is no error.

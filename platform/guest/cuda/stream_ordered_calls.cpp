@@ -1,23 +1,13 @@
-// The calls whose meaning depends on which stream is the default. This file is compiled twice. The second time, as for
-// a program built with --default-stream per-thread, the Toolkit's header adds _ptsz or _ptds to every name.
-#include "platform/guest/cuda/operations.h"
+// The calls that take a stream, or use the default one. default_stream.h says why this file is compiled twice.
+#include "platform/guest/cuda/default_stream.h"
 
 using namespace gpuvp::guest;
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-#define DEFAULT_STREAM cudaStreamPerThread
 #define __cudaLaunchKernel __cudaLaunchKernel_ptsz
-#else
-#define DEFAULT_STREAM cudaStreamLegacy
 #endif
 
 namespace {
-
-/// `body` takes the Call and the stream.
-template <class Body>
-cudaError_t in_stream(const char* name, cudaStream_t handle, Body body) {
-  return api(name, [&](Call& call) { return body(call, call.stream(handle != nullptr ? handle : DEFAULT_STREAM)); });
-}
 
 cudaError_t copy_in(const char* name, cudaStream_t handle, Form form, Rows to, Rows from, Extent extent,
                     cudaMemcpyKind kind) {
@@ -31,16 +21,26 @@ cudaError_t fill_in(const char* name, cudaStream_t handle, Form form, Rows to, i
 cudaError_t copy_to_symbol(const char* name, cudaStream_t handle, Form form, const void* symbol, const void* from,
                            size_t size, size_t offset, cudaMemcpyKind kind) {
   return in_stream(name, handle, [&](Call& call, auto stream) {
-    require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost, cudaErrorInvalidMemcpyDirection);
-    copy(call, stream, form, {in_symbol(call, symbol, offset, size)}, {from}, {size}, kind);
+    copy(call, stream, form, {symbol_as_target(call, symbol, offset, size, kind)}, {from}, {size}, kind);
   });
 }
 
 cudaError_t copy_from_symbol(const char* name, cudaStream_t handle, Form form, void* to, const void* symbol,
                              size_t size, size_t offset, cudaMemcpyKind kind) {
   return in_stream(name, handle, [&](Call& call, auto stream) {
-    require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice, cudaErrorInvalidMemcpyDirection);
-    copy(call, stream, form, {to}, {in_symbol(call, symbol, offset, size)}, {size}, kind);
+    copy(call, stream, form, {to}, {symbol_as_source(call, symbol, offset, size, kind)}, {size}, kind);
+  });
+}
+
+cudaError_t copy_3d_to_peer(const char* name, cudaStream_t handle, Form form, const cudaMemcpy3DPeerParms* parameters) {
+  return in_stream(name, handle, [&](Call& call, auto stream) {
+    const auto& [from_array, from_position, from, from_device, to_array, to_position, to, to_device, extent] =
+        given(parameters);
+    call.device(from_device);
+    call.device(to_device);
+    const cudaMemcpy3DParms box{from_array, from_position,           from, to_array, to_position, to,
+                                extent,     cudaMemcpyDeviceToDevice};
+    copy_3d(call, stream, form, &box);
   });
 }
 
@@ -70,6 +70,14 @@ cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) {
 
 cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t handle) {
   return in_stream(__func__, handle, [&](Call& call, auto stream) { copy_3d(call, stream, Form::async, parameters); });
+}
+
+cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* parameters) {
+  return copy_3d_to_peer(__func__, nullptr, Form::plain, parameters);
+}
+
+cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* parameters, cudaStream_t handle) {
+  return copy_3d_to_peer(__func__, handle, Form::async, parameters);
 }
 
 cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind) {
@@ -117,8 +125,17 @@ cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent, c
 }
 
 cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t handle) {
-  return in_stream(__func__, handle,
-                   [&](Call& call, auto stream) { result(pointer) = allocate_on_device(call, stream->context, size); });
+  return in_stream(__func__, handle, [&](Call& call, auto stream) {
+    result(pointer) = nullptr;
+    *pointer = allocate_in_stream_order(call, stream, current_pool(call, stream->context), size);
+  });
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t pool, cudaStream_t handle) {
+  return in_stream(__func__, handle, [&](Call& call, auto stream) {
+    result(pointer) = nullptr;
+    *pointer = allocate_in_stream_order(call, stream, find_pool(call, pool), size);
+  });
 }
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
@@ -136,7 +153,14 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void* pointer, size_t 
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t dynamic_shared,
                              cudaStream_t handle) {
   return in_stream(__func__, handle, [&](Call& call, auto stream) {
-    launch(call, stream, function, grid, block, arguments, dynamic_shared);
+    launch(call, stream, {function, grid, block, arguments, dynamic_shared});
+  });
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                                        size_t dynamic_shared, cudaStream_t handle) {
+  return in_stream(__func__, handle, [&](Call& call, auto stream) {
+    launch(call, stream, {function, grid, block, arguments, dynamic_shared, true});
   });
 }
 
@@ -148,43 +172,54 @@ extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 b
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* settings, const void* function, void** arguments) {
   if (settings == nullptr) return remember(cudaErrorInvalidValue);
   return in_stream(__func__, settings->stream, [&](Call& call, auto stream) {
-    check_launch_attributes(call, *settings);
-    launch(call, stream, function, settings->gridDim, settings->blockDim, arguments, settings->dynamicSmemBytes);
+    KernelCall kernel{function, settings->gridDim, settings->blockDim, arguments, settings->dynamicSmemBytes};
+    require(settings->numAttrs == 0 || settings->attrs != nullptr);
+    for (const cudaLaunchAttribute& attribute : std::span(settings->attrs, settings->numAttrs)) {
+      if (asks_for_cooperation(call, attribute)) kernel.cooperative = true;
+    }
+    launch(call, stream, kernel);
   });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void* data) {
   return in_stream(__func__, handle, [&](Call& call, auto stream) {
     require(function != nullptr);
-    run_on_host(call, stream, [=](cudaError_t status) {
-      if (status == cudaSuccess) function(data);
-    });
+    const HostWork work{{function, data}};
+    is_captured(call, stream) ? capture(call, *stream, work) : run_on_host(call, stream, host_task(work));
   });
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t callback, void* data, unsigned flags) {
   return in_stream(__func__, handle, [&](Call& call, auto stream) {
     require(callback != nullptr && flags == 0);
+    forbid_capture(call, stream);
     run_on_host(call, stream, [=](cudaError_t status) { callback(handle, status, data); });
   });
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle) {
-  return in_stream(__func__, handle, [&](Call& call, auto stream) { record(call, stream, event); });
+  return in_stream(__func__, handle, [&](Call& call, auto stream) { record(call, stream, event, false); });
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t handle, unsigned flags) {
-  return flags == cudaEventRecordDefault ? cudaEventRecord(event, handle) : remember(cudaErrorInvalidValue);
+  if (flags > cudaEventRecordExternal) return remember(cudaErrorInvalidValue);
+  return in_stream(__func__, handle,
+                   [&](Call& call, auto stream) { record(call, stream, event, flags == cudaEventRecordExternal); });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned flags) {
-  if (flags != cudaEventWaitDefault) return remember(cudaErrorInvalidValue);
-  return in_stream(__func__, handle, [&](Call& call, auto stream) { wait_for_event(call, stream, event); });
+  if (flags > cudaEventWaitExternal) return remember(cudaErrorInvalidValue);
+  return in_stream(__func__, handle, [&](Call& call, auto stream) {
+    wait_for_event(call, stream, event, flags == cudaEventWaitExternal);
+  });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return in_stream(__func__, handle, [&](Call& call, auto stream) {
+    forbid_capture(call, stream);
+    forbid_beside_capture(call);
     call.synchronize(stream);
+    trim_pools(call);
     call.spend(stream->context, query_cost);
   });
 }
@@ -208,9 +243,3 @@ cudaError_t cudaStreamGetDevice(cudaStream_t handle, int* device) {
   return in_stream(__func__, handle, [&](Call& /*call*/, auto stream) { result(device) = stream->context.device(); });
 }
 #endif
-
-/// Libraries ask before they allocate. No capture can have begun.
-cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus* status) {
-  return in_stream(__func__, handle,
-                   [&](Call& /*call*/, auto /*stream*/) { result(status) = cudaStreamCaptureStatusNone; });
-}

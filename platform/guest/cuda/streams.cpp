@@ -2,13 +2,25 @@
 
 namespace gpuvp::guest {
 
+HostTasks::Work host_task(const HostWork& work) {
+  return [parameters = work.parameters](cudaError_t status) {
+    if (status == cudaSuccess) parameters.fn(parameters.userData);
+  };
+}
+
+void queue_on_host(Call& call, const StreamPointer& stream, HostTasks::Work work) {
+  // The record completes when the stream's turn has come, the rules of the default stream included.
+  HostTasks::add(call, stream, send(stream, abi::Record{}), std::move(work));
+}
+
 void run_on_host(Call& call, const StreamPointer& stream, HostTasks::Work work) {
   call.prepare_to_queue(stream);
-  // The record completes when the stream's turn has come, the rules of the default stream included.
-  HostTasks::add(call, stream, call.send(stream, abi::Record{}), std::move(work));
+  queue_on_host(call, stream, std::move(work));
 }
 
 cudaError_t query(Call& call, const StreamPointer& stream) {
+  forbid_capture(call, stream);
+  forbid_beside_capture(call);
   call.spend(stream->context, query_cost);
   const bool is_idle = stream->id == 0 ? stream->context.unfinished_work(true).empty() : end_of(stream).reached();
   call.check_for_faults();
@@ -40,7 +52,11 @@ cudaError_t cudaStreamDestroy(cudaStream_t handle) {
   return api(__func__, [&](Call& call) {
     const StreamPointer stream = call.stream(handle);
     require(call.runtime.streams.erase(handle) == 1, cudaErrorInvalidResourceHandle);
-    stream->context.retire(*stream);
+    if (const auto capture = stream->capturing.capture; capture && capture->streams.front() == stream) {
+      capture->release_streams();
+      std::erase(call.runtime.graphs.captures, capture);
+    }
+    Context::retire(*stream);
   });
 }
 

@@ -1,175 +1,106 @@
-#include <cstring>
-#include <functional>
-
+// When each form returns follows "API synchronization behavior" in NVIDIA's manual of the runtime.
 #include "platform/guest/cuda/operations.h"
 
 namespace gpuvp::guest {
 namespace {
 
-/// One end of a transfer.
-struct Place {
-  enum class Memory : std::uint8_t { pageable, pinned, managed, device };  // only the last is not on the host
-
-  Memory memory = Memory::pageable;
-  Context* owner = nullptr;
-
-  bool is_device() const { return memory == Memory::device; }
-  bool is_managed() const { return memory == Memory::managed; }
-  bool is_pageable() const { return memory == Memory::pageable; }
-};
-
-/// Also notes that `user` works on the memory, so that freeing it waits for that GPU.
-Place locate(Call& call, const Context& user, Rows rows, Extent extent) {
-  const std::uint64_t address = address_of(rows.start);
-  require(address != 0);
-  require(extent.height == 1 || extent.width <= rows.pitch, cudaErrorInvalidPitchValue);
-  std::uint64_t size = 0;
-  require(!__builtin_mul_overflow(extent.height - 1, rows.pitch, &size) &&
-          !__builtin_add_overflow(size, extent.width, &size));
-
-  Allocation* allocation = call.runtime.allocations.find(address);
-  if (allocation == nullptr) {
-    require((address < abi::device_window_start || address >= abi::device_window_end) && size < abi::device_window_end);
-    return {};
-  }
-  require(allocation->holds(address, size));
-  if (allocation->context != &user) allocation->used_by_another_gpu = true;
-  if (allocation->is_managed()) return {Place::Memory::managed, allocation->context};
-  return {allocation->is_on_device() ? Place::Memory::device : Place::Memory::pinned, allocation->context};
+/// Only a transfer with "Async" in its name can be.
+bool is_captured(Call& call, const StreamPointer& stream, Form form) {
+  if (form == Form::plain) forbid_capture(call, stream);
+  return is_captured(call, stream);
 }
 
-void check_kind(cudaMemcpyKind kind, Place to, Place from) {
-  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
-  if (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice) require(!to.is_pageable());
-  if (kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice) require(!from.is_pageable());
-}
-
-abi::Direction direction_of(Place to, Place from) {
-  if (!from.is_device()) return abi::Direction::to_device;
-  if (!to.is_device()) return abi::Direction::to_host;
-  return to.owner == from.owner ? abi::Direction::on_device : abi::Direction::to_peer;
-}
-
-char* row_of(Rows rows, std::size_t row) {
-  return static_cast<char*>(const_cast<void*>(rows.start)) + row * rows.pitch;
-}
-
-Extent joined(Extent extent) { return {extent.width * extent.height}; }
-
-/// Moves bytes on the host, when the stream's turn has come. An idle stream may still have to wait for the default one.
-void transfer_on_host(Call& call, const StreamPointer& stream, Form form, const std::function<void()>& transfer) {
-  if (form == Form::async) return run_on_host(call, stream, [transfer](cudaError_t /*status*/) { transfer(); });
+/// When the stream's turn has come. An idle stream may still have to wait for the default one.
+void carry_out(Call& call, const StreamPointer& stream, Form form, const HostTransfer& transfer) {
   call.prepare_to_queue(stream);
-  call.wait(call.send(stream, abi::Record{}));
-  call.unlocked(transfer);
+  if (form == Form::async && transfer.can_be_async) return queue_transfer(call, stream, transfer);
+  call.wait(send(stream, abi::Record{}));
+  call.unlocked(transfer.run);
 }
 
-/// The slices of a box in pitched memory, as few as possible: where they follow each other they are rows of one.
-struct Box {
-  Box(cudaPitchedPtr memory, cudaPos position, cudaExtent extent)
-      : slice_pitch(memory.pitch * memory.ysize), has_no_gaps(extent.height == memory.ysize) {
-    require(position.x + extent.width <= memory.pitch, cudaErrorInvalidPitchValue);
-    require(extent.depth <= 1 || position.y + extent.height <= memory.ysize);
-    first = {row_of({memory.ptr, memory.pitch}, position.z * memory.ysize + position.y) + position.x, memory.pitch};
-  }
+void carry_out(Call& call, const StreamPointer& stream, Form /*form*/, const abi::Fill& command) {
+  call.prepare_to_queue(stream);
+  send(stream, command);
+}
 
-  Rows slice(std::size_t z) const { return {row_of({first.start, slice_pitch}, z), first.pitch}; }
-
-  Rows first;
-  std::size_t slice_pitch;
-  bool has_no_gaps;
-};
-
-}  // namespace
-
-// When each form returns follows "API synchronization behavior" in NVIDIA's manual of the runtime.
-void copy(Call& call, const StreamPointer& stream, Form form, Rows to, Rows from, Extent extent, cudaMemcpyKind kind) {
-  if (extent.width == 0 || extent.height == 0) return;
-  const Place target = locate(call, stream->context, to, extent), source = locate(call, stream->context, from, extent);
-  check_kind(kind, target, source);
-  if (to.pitch == extent.width && from.pitch == extent.width) extent = joined(extent);
-
-  if (!target.is_device() && !source.is_device()) {
-    // To the program, managed memory is the device's. Any other copy from host to host makes it wait.
-    const bool can_be_async =
-        (target.is_managed() || source.is_managed()) && !target.is_pageable() && !source.is_pageable();
-    return transfer_on_host(call, stream, can_be_async ? form : Form::plain, [=] {
-      for (std::size_t row = 0; row < extent.height; ++row)
-        std::memmove(row_of(to, row), row_of(from, row), extent.width);
-    });
-  }
-
-  const abi::Copy command{.direction = direction_of(target, source),
-                          .pageable = target.is_pageable() || source.is_pageable(),
-                          .to = address_of(to.start),
-                          .from = address_of(from.start),
-                          .width = extent.width,
-                          .height = extent.height,
-                          .to_pitch = to.pitch,
-                          .from_pitch = from.pitch};
-  if (source.is_pageable() && form == Form::plain) call.synchronize(stream);
+void carry_out(Call& call, const StreamPointer& stream, Form form, const abi::Copy& command) {
+  const bool is_from_pageable = command.pageable != 0 && command.direction == abi::Direction::to_device;
+  if (is_from_pageable && form == Form::plain) call.synchronize(stream);
   // Such a copy is ordered with all work on both GPUs, which waiting before and after it achieves.
   if (command.direction == abi::Direction::to_peer && form == Form::plain) {
-    call.synchronize(*source.owner);
-    call.synchronize(*target.owner);
+    for (const std::uint64_t end : {command.from, command.to})
+      call.synchronize(*given(call.runtime.allocations.find(end)).context);
   }
   // Within one GPU, a kernel does the copying.
   call.prepare_to_queue(stream, command.direction == abi::Direction::on_device ? launch_cost : queue_cost);
-  if (source.is_pageable() && extent.height == 1 && extent.width <= Ring::largest_payload) {
-    call.send(stream, command, {static_cast<const std::byte*>(from.start), extent.width});  // staged in the ring
+  if (is_from_pageable && command.height == 1 && command.width <= Ring::largest_payload) {
+    send(stream, command,
+         {static_cast<const std::byte*>(pointer_to(command.from)), command.width});  // staged in the ring
     return;
   }
   // Staging a larger copy keeps the host busy about as long as the copy lasts, which waiting for it stands for.
-  const Mark end = call.send(stream, command);
+  const Mark end = send(stream, command);
   if (command.pageable != 0 || (form == Form::plain && command.direction != abi::Direction::on_device)) call.wait(end);
 }
 
-void copy_3d(Call& call, const StreamPointer& stream, Form form, const cudaMemcpy3DParms* parameters) {
-  require(parameters != nullptr);
-  if (parameters->srcArray != nullptr || parameters->dstArray != nullptr) refuse(call, "a copy with a CUDA array");
-  const auto [width, height, depth] = parameters->extent;
-  const Box to(parameters->dstPtr, parameters->dstPos, parameters->extent);
-  const Box from(parameters->srcPtr, parameters->srcPos, parameters->extent);
-  if (to.has_no_gaps && from.has_no_gaps) {
-    return copy(call, stream, form, to.first, from.first, {width, height * depth}, parameters->kind);
-  }
-  for (std::size_t z = 0; z < depth; ++z) {
-    copy(call, stream, form, to.slice(z), from.slice(z), {width, height}, parameters->kind);
-  }
-}
-
-void fill(Call& call, const StreamPointer& stream, Form form, Rows to, int value, Extent extent) {
-  if (extent.width == 0 || extent.height == 0) return;
-  const Place target = locate(call, stream->context, to, extent);
-  require(!target.is_pageable());
-  if (to.pitch == extent.width) extent = joined(extent);
-
-  if (target.is_device()) {
-    call.prepare_to_queue(stream);
-    call.send(stream, abi::Fill{.value = static_cast<std::uint8_t>(value),
-                                .to = address_of(to.start),
-                                .width = extent.width,
-                                .height = extent.height,
-                                .pitch = to.pitch});
-    return;
-  }
-  transfer_on_host(call, stream, form, [=] {
-    for (std::size_t row = 0; row < extent.height; ++row) std::memset(row_of(to, row), value, extent.width);
-  });
-}
-
-void fill_3d(Call& call, const StreamPointer& stream, Form form, cudaPitchedPtr to, int value, cudaExtent extent) {
-  const Box box(to, {}, extent);
-  if (box.has_no_gaps) return fill(call, stream, form, box.first, value, {extent.width, extent.height * extent.depth});
-  for (std::size_t z = 0; z < extent.depth; ++z) {
-    fill(call, stream, form, box.slice(z), value, {extent.width, extent.height});
-  }
+void carry_out(Call& call, const StreamPointer& stream, Form form, const Transfer& transfer) {
+  std::visit([&](const auto& which) { carry_out(call, stream, form, which); }, transfer);
 }
 
 void* in_symbol(Call& call, const void* symbol, std::size_t offset, std::size_t size) {
   const abi::Range variable = call.runtime.modules.load_variable(call.context(), symbol);
   require(offset <= variable.size && size <= variable.size - offset);
   return pointer_to(variable.address + offset);
+}
+
+}  // namespace
+
+void copy(Call& call, const StreamPointer& stream, Form form, Rows to, Rows from, Extent extent, cudaMemcpyKind kind) {
+  if (extent.width == 0 || extent.height == 0) return;
+  if (is_captured(call, stream, form)) {
+    return capture(call, *stream, copy_work(call, stream->context, copy_parameters(to, from, extent, kind)));
+  }
+  carry_out(call, stream, form, plan_copy(call, stream->context, to, from, extent, kind));
+}
+
+void copy_3d(Call& call, const StreamPointer& stream, Form form, const cudaMemcpy3DParms* parameters) {
+  const CopyWork work = copy_work(call, stream->context, given(parameters));
+  if (!work.transfers.empty() && is_captured(call, stream, form)) return capture(call, *stream, work);
+  for (const Transfer& transfer : work.transfers) carry_out(call, stream, form, transfer);
+}
+
+void fill(Call& call, const StreamPointer& stream, Form form, Rows to, int value, Extent extent) {
+  if (extent.width == 0 || extent.height == 0) return;
+  const auto byte = static_cast<std::uint8_t>(value);
+  if (is_captured(call, stream, form)) {
+    const cudaMemsetParams parameters{const_cast<void*>(to.start), to.pitch, byte, 1, extent.width, extent.height};
+    return capture(call, *stream, fill_work(call, stream->context, parameters));
+  }
+  carry_out(call, stream, form, plan_fill(call, stream->context, to, byte, extent));
+}
+
+void fill_3d(Call& call, const StreamPointer& stream, Form form, cudaPitchedPtr to, int value, cudaExtent extent) {
+  for (const auto& [rows, size] : slices_of(to, extent)) fill(call, stream, form, rows, value, size);
+}
+
+void queue_transfer(Call& call, const StreamPointer& stream, const Transfer& transfer) {
+  if (const auto* copy = std::get_if<abi::Copy>(&transfer)) {
+    send(stream, *copy);
+  } else if (const auto* fill = std::get_if<abi::Fill>(&transfer)) {
+    send(stream, *fill);
+  } else {
+    queue_on_host(call, stream, [run = std::get<HostTransfer>(transfer).run](cudaError_t /*status*/) { run(); });
+  }
+}
+
+void* symbol_as_target(Call& call, const void* symbol, std::size_t offset, std::size_t size, cudaMemcpyKind kind) {
+  require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost, cudaErrorInvalidMemcpyDirection);
+  return in_symbol(call, symbol, offset, size);
+}
+
+void* symbol_as_source(Call& call, const void* symbol, std::size_t offset, std::size_t size, cudaMemcpyKind kind) {
+  require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyHostToDevice, cudaErrorInvalidMemcpyDirection);
+  return in_symbol(call, symbol, offset, size);
 }
 
 }  // namespace gpuvp::guest

@@ -27,6 +27,13 @@ inline void expect_equal(long long actual, long long expected, const char* text,
 #define EXPECT_EQ(actual, expected) expect_equal(actual, expected, #actual, __LINE__)
 #define OK(call) expect_equal(call, cudaSuccess, #call, __LINE__)
 
+// CUDA 13 gave the calls that concern a graph's edges one more parameter.
+#if CUDART_VERSION >= 13000
+#define NO_EDGE_DATA nullptr,
+#else
+#define NO_EDGE_DATA
+#endif
+
 struct Case {
   const char* name;
   void (*run)();

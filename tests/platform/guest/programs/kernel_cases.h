@@ -211,12 +211,11 @@ inline void failing_overrun() {
 }
 
 inline void failing_unsupported_call() {
-  cudaGraph_t graph = nullptr;
-  EXPECT_EQ(cudaGraphCreate(&graph, 0), cudaErrorNotSupported);
+  EXPECT_EQ(cudaDestroyTextureObject(0), cudaErrorNotSupported);
   EXPECT_EQ(cudaGetLastError(), cudaErrorNotSupported);
 }
 
 inline void ignored_hint() {
   OK(cudaCtxResetPersistingL2Cache());
-  OK(cudaDeviceSetLimit(cudaLimitStackSize, 4096));
+  OK(cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, 32));
 }

@@ -1,4 +1,7 @@
 // One program for all cases, because each run of nvcc takes seconds.
+#include "capture_cases.h"
+#include "feature_cases.h"
+#include "graph_cases.h"
 #include "kernel_cases.h"
 #include "memory_cases.h"
 #include "stream_cases.h"
@@ -35,6 +38,26 @@ int main(int argc, char** argv) {
                    CASE(kernel_attributes),
                    CASE(h100_properties),
                    CASE(output_keeps_its_order),
+                   CASE(capture_of_one_stream),
+                   CASE(capture_of_forks_and_joins),
+                   CASE(capture_can_be_edited),
+                   CASE(what_a_capture_forbids),
+                   CASE(capture_modes),
+                   CASE(captures_that_end_badly),
+                   CASE(nodes_of_every_kind),
+                   CASE(edges_and_clones),
+                   CASE(executables_take_new_parameters),
+                   CASE(graphs_keep_stream_order),
+                   CASE(graphs_that_allocate),
+                   CASE(graphs_across_devices),
+                   CASE(graphs_spare_the_host),
+                   CASE(cooperative_launches),
+                   CASE(the_heap_has_a_limit),
+                   CASE(limits_can_be_raised),
+                   CASE(memory_pools),
+                   CASE(half_precision),
+                   CASE(main_leaves_after_a_callback),
+                   CASE(addresses_and_labels),
                    CASE(failing_address),
                    CASE(failing_alignment),
                    CASE(failing_assertion),

@@ -30,6 +30,17 @@ static void each_thread_has_a_default_stream() {
   OK(cudaStreamGetId(cudaStreamLegacy, &legacy));
   std::thread([&] { OK(cudaStreamGetId(nullptr, &there)); }).join();
   EXPECT(here == again && here != there && here != legacy);
+
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  EXPECT_EQ(result, 1);
+  OK(cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal));
+  compute<<<1, 1>>>(5);
+  OK(cudaStreamEndCapture(nullptr, &graph));
+  OK(cudaGraphInstantiate(&executable, graph, 0));
+  for (int i = 0; i < 2; ++i) OK(cudaGraphLaunch(executable, nullptr));
+  OK(cudaStreamSynchronize(nullptr));
+  EXPECT_EQ(result, 21);
 }
 
 int main(int argc, char** argv) {

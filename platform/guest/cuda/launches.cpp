@@ -1,0 +1,108 @@
+#include <cstdio>
+#include <cstring>
+#include <string>
+
+#include "platform/guest/cuda/operations.h"
+
+namespace gpuvp::guest {
+namespace {
+
+constexpr cudaError_t bad_geometry = CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
+
+bool is_within(dim3 size, abi::Dim3 most) {
+  return size.x > 0 && size.y > 0 && size.z > 0 && size.x <= most.x && size.y <= most.y && size.z <= most.z;
+}
+
+void check_configuration(const LoadedKernel& kernel, dim3 grid, dim3 block, std::size_t dynamic_shared) {
+  require(is_within(grid, abi::largest_grid) && is_within(block, abi::largest_block), bad_geometry);
+  const std::uint32_t threads = block.x * block.y * block.z;
+  require(threads <= abi::most_threads_per_block, bad_geometry);
+  require(kernel.facts.max_threads == 0 || threads <= kernel.facts.max_threads);
+  require(threads <= kernel.most_threads, cudaErrorLaunchOutOfResources);
+  require(dynamic_shared <= kernel.most_dynamic_shared);
+}
+
+std::vector<std::byte> pack(const LoadedKernel& kernel, void** arguments) {
+  if (kernel.parameters.empty()) return {};
+  require(arguments != nullptr);
+  std::vector<std::byte> bytes(kernel.parameters.back().offset + kernel.parameters.back().size);
+  for (const auto [offset, size] : kernel.parameters) std::memcpy(&bytes[offset], *arguments++, size);
+  return bytes;
+}
+
+/// A kernel may use any pinned memory without asking. That which its arguments point to is what can be known here.
+void show_pinned_arguments(Allocations& allocations, std::span<const std::byte> arguments) {
+  for (std::uint64_t word = 0; arguments.size() >= sizeof word; arguments = arguments.subspan(sizeof word)) {
+    std::memcpy(&word, arguments.data(), sizeof word);
+    if (word < abi::device_window_start || word >= driver::host_visible_window_end) continue;
+    if (Allocation* allocation = allocations.find(word)) allocations.show_to_device(*allocation, word);
+  }
+}
+
+}  // namespace
+
+KernelWork kernel_work(Call& call, Context& context, const KernelCall& kernel) {
+  const auto& [function, grid, block, arguments, dynamic_shared, cooperative] = kernel;
+  const LoadedKernel& loaded = call.runtime.modules.load(context, call.runtime.modules.kernel(function));
+  check_configuration(loaded, grid, block, dynamic_shared);
+  KernelWork work{function,
+                  {.kernel = loaded.facts.kernel,
+                   .grid = {grid.x, grid.y, grid.z},
+                   .block = {block.x, block.y, block.z},
+                   .dynamic_shared = dynamic_shared},
+                  pack(loaded, arguments)};
+  if (cooperative) make_cooperative(call, context, work);
+  show_pinned_arguments(call.runtime.allocations, work.arguments);
+  return work;
+}
+
+void make_cooperative(Call& call, Context& context, KernelWork& work) {
+  LoadedKernel& kernel = call.runtime.modules.load(context, call.runtime.modules.kernel(work.function));
+  const abi::Dim3 grid = work.command.grid, block = work.command.block;
+  const int per_sm =
+      blocks_per_sm(context, kernel, static_cast<int>(block.x * block.y * block.z), work.command.dynamic_shared);
+  require(std::uint64_t{grid.x} * grid.y * grid.z <= per_sm * context.properties()->sms,
+          cudaErrorCooperativeLaunchTooLarge);
+  work.command.cooperative = 1;
+}
+
+bool asks_for_cooperation(Call& call, const cudaLaunchAttribute& attribute) {
+  const auto& cluster = attribute.val.clusterDim;
+  switch (attribute.id) {
+    case cudaLaunchAttributeCooperative:
+      return attribute.val.cooperative != 0;
+    case cudaLaunchAttributeIgnore:
+      return false;
+    case cudaLaunchAttributeClusterDimension:
+      if (cluster.x * cluster.y * cluster.z > 1) refuse(call, "a launch of thread block clusters");
+      return false;
+    case cudaLaunchAttributeAccessPolicyWindow:
+    case cudaLaunchAttributeClusterSchedulingPolicyPreference:
+    case cudaLaunchAttributeMemSyncDomain:
+    case cudaLaunchAttributeMemSyncDomainMap:
+    case cudaLaunchAttributePriority:
+    case cudaLaunchAttributeProgrammaticStreamSerialization:
+      ignore(call, "launch attribute " + std::to_string(attribute.id));
+      return false;
+    default:
+      refuse(call, "launch attribute " + std::to_string(attribute.id));
+  }
+}
+
+void queue_kernel(const StreamPointer& stream, const KernelWork& work) {
+  abi::Launch command = work.command;
+  command.limits = stream->context.settings.limits;
+  stream->last_launch = send(stream, command, work.arguments).count;
+}
+
+void launch(Call& call, const StreamPointer& stream, const KernelCall& kernel) {
+  require(stream->context.device() == Call::current_device(), cudaErrorInvalidResourceHandle);
+  const bool goes_into_a_graph = is_captured(call, stream);
+  KernelWork work = kernel_work(call, stream->context, kernel);
+  if (goes_into_a_graph) return capture(call, *stream, std::move(work));
+  call.unlocked([] { std::fflush(stdout); });  // what the kernel prints must come after what the host has
+  call.prepare_to_queue(stream, launch_cost);
+  queue_kernel(stream, work);
+}
+
+}  // namespace gpuvp::guest
