@@ -15,6 +15,7 @@
 #include "base/files.h"
 #include "platform/toolchain/arguments.h"
 #include "platform/toolchain/gpu_targets.h"
+#include "platform/toolchain/option_files.h"
 
 namespace gpuvp::platform {
 namespace {
@@ -26,6 +27,8 @@ bool is_one_of(std::string_view word, Words words) { return std::ranges::count(w
 bool starts_with_one_of(std::string_view word, Words starts) {
   return std::ranges::any_of(starts, [&](std::string_view start) { return word.starts_with(start); });
 }
+
+bool is_runtime(std::string_view name) { return is_one_of(name, {"cudart", "cudart_static", "cudadevrt"}); }
 
 bool is_nvidia_library(std::string_view name) {
   return is_one_of(name, {"cuda", "culibos", "nvToolsExt", "nvidia-ml"}) ||
@@ -49,29 +52,50 @@ bool confuses_nvcc(const Argument& argument) {
          starts_with_one_of(argument.name, {"-Werror=", "-march=", "-mtune=", "-mcpu="});
 }
 
-/// Whether `file` was compiled with -rdc, and so has to go through nvcc's device linker.
-bool has_relocatable_device_code(const std::filesystem::path& file) {
-  if (!is_one_of(file.extension().native(), {".o", ".a"}) || !is_regular_file(file)) return false;
-  return read_file(file, 4_GiB).find("__nv_relfatbin") != std::string::npos;
+/// "cudart" for /usr/lib/libcudart.so.13. Empty unless that is a file of NVIDIA's, and so for the host.
+std::string nvidia_library_in(const std::filesystem::path& file) {
+  const std::string name = file.filename();
+  const std::size_t dot = name.find('.');
+  if (!name.starts_with("lib") || dot == std::string::npos) return {};
+  const std::string library = name.substr(3, dot - 3), ending = name.substr(dot);
+  const bool is_archive =
+      ending == ".a" && (library.ends_with("_static") || is_one_of(library, {"cudadevrt", "culibos"}));
+  return (is_archive || ending.starts_with(".so")) && (is_runtime(library) || is_nvidia_library(library)) ? library
+                                                                                                          : "";
 }
 
-bool needs_nvcc(const Argument& argument, std::span<const Argument> all) {
-  if (argument.name == "-l") {
-    return std::ranges::any_of(all, [&](const Argument& folder) {
-      return folder.name == "-L" &&
-             has_relocatable_device_code(fmt::format("{}/lib{}.a", folder.value, argument.value));
-    });
+/// Whether the arguments name an object or an archive that holds `text`.
+bool links_file_with(const Argument& argument, std::span<const Argument> all, std::string_view text) {
+  const auto holds_it = [&](const std::filesystem::path& file) {
+    if (!is_one_of(file.extension().native(), {".o", ".a"}) || !is_regular_file(file)) return false;
+    return nvidia_library_in(file).empty() && read_file(file, 4_GiB).find(text) != std::string::npos;
+  };
+  if (argument.kind == Argument::Kind::input) return holds_it(argument.name);
+  return argument.name == "-l" && std::ranges::any_of(all, [&](const Argument& folder) {
+           return folder.name == "-L" && holds_it(fmt::format("{}/lib{}.a", folder.value, argument.value));
+         });
+}
+
+/// The first argument that g++ cannot deal with, or null.
+const Argument* first_for_nvcc(std::span<const Argument> all) {
+  for (const Argument& argument : all) {
+    const bool is_cuda = argument.kind == Argument::Kind::input ? argument.name.ends_with(".cu")
+                                                                : argument.name == "-x" && argument.value == "cu";
+    if (is_cuda || argument.kind == Argument::Kind::nvcc_only) return &argument;
   }
-  if (argument.kind == Argument::Kind::input) {
-    return argument.name.ends_with(".cu") || has_relocatable_device_code(argument.name);
-  }
-  return argument.kind == Argument::Kind::nvcc_only || (argument.name == "-x" && argument.value == "cu");
+  // Code that was compiled with -rdc has to go through the device linker, unless the build has seen to that.
+  const auto first_with = [&](std::string_view text) {
+    const auto found = std::ranges::find_if(all, [&](const Argument& one) { return links_file_with(one, all, text); });
+    return found != all.end() ? &*found : nullptr;
+  };
+  const Argument* relocatable = first_with("__nv_relfatbin");
+  return relocatable != nullptr && first_with("__cudaPrelinkedFatbins") == nullptr ? relocatable : nullptr;
 }
 
 class Planner {
  public:
   Planner(std::span<const std::string> words, const Toolchain& toolchain)
-      : arguments_(parse_compiler_arguments(words)), toolchain_(toolchain) {}
+      : arguments_(parse_compiler_arguments(expand_option_files(words))), toolchain_(toolchain) {}
 
   CompilerCall plan() {
     refuse_the_impossible();
@@ -97,10 +121,6 @@ class Planner {
     return std::ranges::any_of(arguments_, [&](const Argument& argument) { return is_one_of(argument.name, names); });
   }
 
-  std::vector<Argument>::const_iterator first_for_nvcc() const {
-    return std::ranges::find_if(arguments_, [&](const Argument& argument) { return needs_nvcc(argument, arguments_); });
-  }
-
   bool links() const {
     return std::ranges::count(arguments_, Argument::Kind::input, &Argument::kind) > 0 &&
            !has({"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-dc", "-dw", "-dlink", "-lib", "-ptx", "-cubin",
@@ -118,7 +138,7 @@ class Planner {
           fmt::format("{}: this needs the CUDA Toolkit (12 or newer; no GPU and no driver), which gpuvp has not found. "
                       "Add NVIDIA's package repository from https://developer.nvidia.com/cuda-downloads, run "
                       "\"sudo apt-get install cuda-toolkit-13-0\", and build gpuvp again",
-                      first_for_nvcc()->words.front()));
+                      for_nvcc_->words.front()));
     }
   }
 
@@ -127,14 +147,16 @@ class Planner {
     add({toolchain_.cuda->nvcc.native(), "-ccbin", toolchain_.gxx.native(), "-target-dir", "x86_64-linux",
          "-forward-unknown-to-host-compiler", "-no-compress", "-Xcompiler", "-static"});
     if (!has({"-G", "-lineinfo"})) add({"-lineinfo"});
-    for (const std::string& option : gpu_target_options(arguments_, toolchain_.cuda->major_version, call_.notices)) {
-      add({option});
-    }
+    add({gpu_target_option(arguments_, toolchain_.cuda->major_version, call_.notices)});
   }
 
   void pass_on(const Argument& argument) {
-    if (is_one_of(argument.name, {"-arch", "-code", "-gencode", "-ccbin", "-cudart", "-m64", "-m"})) return;
+    if (is_one_of(argument.name, {"-arch", "-code", "-gencode", "-dlto", "-ccbin", "-cudart", "-m64", "-m"})) return;
     if (argument.name == "-l") return pass_on_libraries(argument.value);
+    if (const std::string library = nvidia_library_in(argument.name);
+        argument.kind == Argument::Kind::input && !library.empty()) {
+      return pass_on_libraries(library);
+    }
     if (argument.name == "-Xcompiler") return pass_on_host_options(argument.value);
     if (leaves_out(argument.name)) return;
     if (uses_nvcc_ && confuses_nvcc(argument)) {
@@ -173,7 +195,7 @@ class Planner {
             "calls it will not link; profile that on a real GPU, and simulate its trace",
             name));
       }
-    } else if (!is_one_of(name, {"cudart", "cudart_static"})) {
+    } else if (!is_runtime(name)) {
       add({fmt::format("-l{}", name)});
     }
     if (comma != std::string_view::npos) pass_on_libraries(list.substr(comma + 1));
@@ -181,7 +203,7 @@ class Planner {
 
   void add_libraries() {
     const bool uses_openmp = std::ranges::any_of(call_.command, [](const std::string& word) {
-      return word.find("-fopenmp") != std::string::npos || word == "-lgomp";
+      return word.find("-fopenmp") != std::string::npos || word == "-lgomp" || word.ends_with("libgomp.a");
     });
     if (uses_openmp) add({"-Xlinker", "--wrap=dlopen", "-L", toolchain_.guest_folder.native(), "-l:no_dlopen.o"});
     if (uses_nvcc_) return;
@@ -191,7 +213,8 @@ class Planner {
 
   std::vector<Argument> arguments_;
   const Toolchain& toolchain_;
-  bool uses_nvcc_ = first_for_nvcc() != arguments_.end();
+  const Argument* for_nvcc_ = first_for_nvcc(arguments_);
+  bool uses_nvcc_ = for_nvcc_ != nullptr;
   CompilerCall call_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 
 namespace gpuvp::platform {
 namespace {
@@ -11,76 +12,51 @@ namespace {
 constexpr int default_architecture = 75;
 constexpr int machine_code_architecture = 90;
 
-/// 80 for "sm_80" or "arch=compute_80,code=sm_86"; 0 for "native".
-int architecture_in(const std::string& text) {
+struct Architecture {
+  int number = 0;
+  std::string suffix;  ///< "a" in sm_90a
+
+  auto operator<=>(const Architecture&) const = default;
+};
+
+/// 80 for "sm_80" or "arch=compute_80,code=sm_86"; the default for "native" or "all".
+Architecture architecture_in(const std::string& text) {
   const std::size_t digits = text.find_first_of("0123456789");
-  return digits == std::string::npos ? 0 : std::atoi(text.c_str() + digits);
+  if (digits == std::string::npos) return {default_architecture};
+  const std::size_t end = text.find_first_not_of("0123456789", digits);
+  const bool has_suffix = end != std::string::npos && (text[end] == 'a' || text[end] == 'f');
+  return {std::atoi(text.substr(digits, 4).c_str()), has_suffix ? text.substr(end, 1) : ""};
 }
 
-std::string ptx_and_machine_code(int architecture) {
-  return fmt::format("-gencode=arch=compute_{0},code=[compute_{0},sm_{1}]", architecture,
-                     std::max(architecture, machine_code_architecture));
-}
-
-bool makes_ptx(const std::string& option) {
-  const std::size_t code = option.rfind("code=");
-  return code == std::string::npos || option.find("compute_", code) != std::string::npos;
-}
-
-/// One option for each target that the user named.
-std::vector<std::string> requested_targets(std::span<const Argument> arguments) {
-  // nvcc takes one -arch, the last, and -code belongs to it.
-  std::string arch, code;
-  std::vector<std::string> targets;
+Architecture oldest_requested(std::span<const Argument> arguments) {
+  std::vector<Architecture> requested;
+  std::optional<Architecture> last_arch;  // nvcc takes only that one
   for (const Argument& argument : arguments) {
-    if (argument.name == "-arch") arch = argument.value;
-    if (argument.name == "-code") code += (code.empty() ? "" : ",") + argument.value;
-    if (argument.name == "-gencode") targets.push_back("-gencode=" + argument.value);
+    if (argument.name == "-arch") last_arch = architecture_in(argument.value);
+    if (argument.name == "-gencode") requested.push_back(architecture_in(argument.value));
   }
-  if (!arch.empty() && !code.empty()) {
-    targets.push_back(fmt::format("-gencode=arch={},code=[{}]", arch, code));
-  } else if (!arch.empty() && arch != "native") {  // a simulation has no card of its own to ask
-    targets.push_back("-arch=" + arch);
-  }
-  return targets;
+  if (last_arch) requested.push_back(*last_arch);
+  return requested.empty() ? Architecture{default_architecture} : *std::ranges::min_element(requested);
 }
 
 }  // namespace
 
-std::vector<std::string> gpu_target_options(std::span<const Argument> arguments, int cuda_major_version,
-                                            std::vector<std::string>& notices) {
-  const int oldest = cuda_major_version >= 13 ? 75 : 50;
-  const auto has = [&](std::string_view name) { return std::ranges::count(arguments, name, &Argument::name) > 0; };
-  std::vector<std::string> options;
-  const auto add = [&](const std::string& option) {
-    if (std::ranges::count(options, option) == 0) options.push_back(option);
-  };
-
-  for (const std::string& target : requested_targets(arguments)) {
-    const int architecture = architecture_in(target);
-    if (architecture != 0 && architecture < oldest) {
-      notices.push_back(fmt::format("CUDA {} no longer builds for architecture {}, so it is raised to {}",
-                                    cuda_major_version, architecture, default_architecture));
-      add(ptx_and_machine_code(default_architecture));
-    } else if (target == fmt::format("-arch=compute_{}", architecture) && !has("-ptx")) {
-      add(ptx_and_machine_code(architecture));
-    } else {
-      add(target);
-    }
+std::string gpu_target_option(std::span<const Argument> arguments, int cuda_major_version,
+                              std::vector<std::string>& notices) {
+  Architecture target = oldest_requested(arguments);
+  if (target.number < (cuda_major_version >= 13 ? 75 : 50)) {
+    notices.push_back(fmt::format("CUDA {} no longer builds for architecture {}, so it is raised to {}",
+                                  cuda_major_version, target.number, default_architecture));
+    target = {default_architecture};
   }
+  const std::string ptx = fmt::format("compute_{}{}", target.number, target.suffix);
+  const std::string code = fmt::format("sm_{}{}", std::max(target.number, machine_code_architecture), target.suffix);
 
   // nvcc writes a file of device code alone for one target only.
-  if (has("-ptx") || has("-cubin")) {
-    if (!options.empty() && options.front() != ptx_and_machine_code(default_architecture)) return options;
-    return {has("-ptx") ? fmt::format("-arch=compute_{}", default_architecture)
-                        : fmt::format("-arch=sm_{}", machine_code_architecture)};
-  }
-  if (options.empty()) add(ptx_and_machine_code(default_architecture));
-  if (std::ranges::none_of(options, makes_ptx)) {
-    notices.emplace_back(
-        "these options embed no PTX, which the cpu back end needs. Leave out -gencode and -code to get it");
-  }
-  return options;
+  const auto has = [&](std::string_view name) { return std::ranges::count(arguments, name, &Argument::name) > 0; };
+  if (has("-ptx")) return "-arch=" + ptx;
+  if (has("-cubin")) return fmt::format("-gencode=arch={},code={}", ptx, code);
+  return fmt::format("-gencode=arch={0},code=[{0},{1}]", ptx, code);
 }
 
 }  // namespace gpuvp::platform

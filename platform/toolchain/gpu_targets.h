@@ -8,9 +8,10 @@
 
 namespace gpuvp::platform {
 
-/// nvcc's options for what device code to make, in place of the -arch, -code and -gencode among `arguments`.
-/// The default is PTX, which any back end can run, and machine code made from it, which gives the register counts.
-std::vector<std::string> gpu_target_options(std::span<const Argument> arguments, int cuda_major_version,
-                                            std::vector<std::string>& notices);
+/// nvcc's option for what device code to make, in place of the -arch, -code and -gencode among `arguments`: PTX for the
+/// oldest architecture that they name, and machine code made from it, which gives the register counts. With one version
+/// of the code, every back end runs the same.
+std::string gpu_target_option(std::span<const Argument> arguments, int cuda_major_version,
+                              std::vector<std::string>& notices);
 
 }  // namespace gpuvp::platform

@@ -57,6 +57,7 @@ tenants:
     program: $SOURCE/tests/platform/guest/programs/semantics.cu
     args: [copies_between_devices_keep_their_order]
     gpus: [0, 1]
+  graph: {program: $SOURCE/tests/platform/guest/programs/semantics.cu, args: [graphs_across_devices], gpus: [0, 1]}
 )"));
   EXPECT_GT(summary().number("/gpus/1/utilization"), 0);
 }
@@ -65,6 +66,24 @@ TEST_F(Cuda, ThreadsShareOneCore) { expect_success(run_case("many_threads", {"--
 
 TEST_F(Cuda, KernelOutputKeepsItsPlace) {
   EXPECT_EQ(run_case("output_keeps_its_order").out, "before\nkernel\nafter\n");
+}
+
+TEST_F(Cuda, ItsOwnThreadsKeepNoProcessAlive) {
+  EXPECT_EQ(run_case("main_leaves_after_a_callback").out, "main\nother\n");
+}
+
+TEST_F(Cuda, AddressesAndLabelsDoNotDependOnTiming) {
+  const std::string usual = run_case("addresses_and_labels").out;
+  EXPECT_EQ(lines_of(usual).size(), 8);
+  EXPECT_EQ(run_case("addresses_and_labels", {"--set", "cpu.cores=1", "--set", "cpu.clock=100MHz"}).out, usual);
+}
+
+TEST_F(Cuda, GraphsReplayUnderOtherTiming) {
+  for (const char* name : {"capture_of_forks_and_joins", "graphs_that_allocate", "nodes_of_every_kind"}) {
+    expect_success(run_case(name, {"--record", "graph.recording"}));
+    expect_success(gpuvp({"run", source_path(programs / "semantics.cu"), "--backend", "replay:graph.recording", "--set",
+                          "cpu.clock=100MHz", "--set", "gpu.sharing=fifo", "--", name}));
+  }
 }
 
 TEST_F(Cuda, FaultsAreStickyAndNamed) {
@@ -76,10 +95,10 @@ TEST_F(Cuda, FaultsAreStickyAndNamed) {
 }
 
 TEST_F(Cuda, NothingUnsupportedPassesSilently) {
-  EXPECT_TRUE(contains(cause_in("failing_unsupported_call"), "cudaGraphCreate is not supported"));
+  EXPECT_TRUE(contains(cause_in("failing_unsupported_call"), "cudaDestroyTextureObject is not supported"));
   const std::string notices = run_case("ignored_hint").err;
   EXPECT_TRUE(contains(notices, "cudaCtxResetPersistingL2Cache has no effect"));
-  EXPECT_TRUE(contains(notices, "cudaDeviceSetLimit has no effect"));
+  EXPECT_TRUE(contains(notices, "a limit for the L2 cache"));
 }
 
 TEST_F(Cuda, KernelsDroppedAtTheEndGetANotice) {
@@ -100,6 +119,16 @@ app: separate_main.o separate_library.o
     expect_success(gpuvp({"run", "app", "--backend", "cpu", "--", name}));
   }
 }
+
+TEST_F(Cuda, ACMakeProjectBuildsUnchanged) {
+  const std::string toolchain = build_path("lib/gpuvp/toolchain.cmake");
+  expect_success(execute({"cmake", "-S", source_path(programs), "-B", "build", "--toolchain", toolchain}));
+  expect_success(execute({"cmake", "--build", "build", "-j2"}));
+  const Outcome tests = execute({"ctest", "--test-dir", "build", "--output-on-failure"});
+  EXPECT_TRUE(contains(tests.out, "0 tests failed out of 2"));
+}
+
+TEST_F(Cuda, ThrustAndCubWork) { expect_success(run_program(programs / "libraries.cu")); }
 
 TEST_F(Cuda, WorksFromCWithNamesThatCudaHasDropped) {
   write("plain.c", R"(

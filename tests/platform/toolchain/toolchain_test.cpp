@@ -58,6 +58,19 @@ TEST(CompilerCall, TakesNvccForALibraryThatNeedsADeviceLink) {
   replace_file(folder.path() / "libplain.a", "no such section");
   EXPECT_TRUE(command({"a.c", "-lkernels", "-L", folder.path()}).starts_with("nvcc "));
   EXPECT_TRUE(command({"a.c", "-lplain", "-L", folder.path()}).starts_with("gcc "));
+  replace_file(folder.path() / "linked.o", "a symbol named __cudaPrelinkedFatbins");
+  EXPECT_TRUE(command({folder.path() / "linked.o", "-lkernels", "-L", folder.path()}).starts_with("gcc "));
+}
+
+TEST(CompilerCall, ReadsFilesOfOptions) {
+  const TemporaryFolder folder;
+  const std::string inner = folder.path() / "inner", outer = folder.path() / "outer";
+  replace_file(inner, "-I\"a b\" -DX='\"'\\ y\r\n-mavx2");
+  replace_file(outer, "@" + inner + " a.cu");
+  EXPECT_EQ(command({"--options-file", outer}), command({"-Ia b", "-DX=\" y", "a.cu"}));
+  EXPECT_EQ(command({"-optf=" + outer + "," + inner}), command({"@" + outer, "@" + inner}));
+  replace_file(inner, "@" + outer);
+  EXPECT_TRUE(contains(message_of<InputError>([&] { command({"@" + outer}); }), "nest more than 8 deep"));
 }
 
 TEST(CompilerCall, EmbedsPtxMachineCodeAndLinesByDefault) {
@@ -68,11 +81,12 @@ TEST(CompilerCall, EmbedsPtxMachineCodeAndLinesByDefault) {
   EXPECT_FALSE(contains(command({"-G", "a.cu"}), "-lineinfo"));
 }
 
-TEST(CompilerCall, RespectsTheUsersTargetsButRaisesObsoleteOnes) {
-  const std::vector<std::string> own{"-gencode", "arch=compute_80,code=sm_80", "a.cu"};
-  EXPECT_TRUE(contains(command(own), "-gencode=arch=compute_80,code=sm_80 "));
-  EXPECT_FALSE(contains(command(own), "compute_75"));
-  EXPECT_TRUE(contains(notices(own), "no PTX"));
+TEST(CompilerCall, BuildsForTheOldestTargetAndRaisesObsoleteOnes) {
+  const std::vector<std::string> own{"-gencode", "arch=compute_120,code=sm_120", "-gencode",
+                                     "arch=compute_80,code=sm_80", "a.cu"};
+  EXPECT_EQ(command(own), command({"-arch=compute_80", "a.cu"}));
+  EXPECT_EQ(command({"-arch=all-major", "-dlto", "a.cu"}), command({"a.cu"}));
+  EXPECT_TRUE(contains(command({"-arch=sm_90a", "a.cu"}), "arch=compute_90a,code=[compute_90a,sm_90a]"));
 
   const std::vector<std::string> obsolete{"-arch=sm_35", "--generate-code=arch=compute_20,code=sm_20", "a.cu"};
   EXPECT_EQ(command(obsolete), command({"a.cu"}));
@@ -84,6 +98,8 @@ TEST(CompilerCall, LeavesOutWhatOnlyANativeBuildHas) {
   EXPECT_EQ(command(words), command({"a.cu", "-lz"}));
   EXPECT_TRUE(contains(notices(words), "-lcublas is left out"));
   EXPECT_TRUE(contains(notices(words), "-mavx2 is left out"));
+  EXPECT_EQ(command({"a.cu", "/cuda/libcudart_static.a", "/cuda/libcufft.so.12"}), command({"a.cu"}));
+  EXPECT_TRUE(contains(command({"a.cu", "libnccl_helpers.a"}), "libnccl_helpers.a"));
 }
 
 TEST(CompilerCall, FindsX86OptionsInListsAndForAnyProcessor) {
