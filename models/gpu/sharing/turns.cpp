@@ -41,7 +41,11 @@ Time TakingTurns::choose_holder(Time now, std::span<const Contender> contenders)
   idle_since_ = own ? never : std::min(idle_since_, now);
 
   const Candidate rival = best_rival(now, contenders);
-  if (!rival.rank) return never;
+  if (!rival.rank) {
+    // A context that closes with nobody waiting leaves nothing to switch from.
+    if (holder == contenders.end()) holder_.reset();
+    return never;
+  }
   if (!own) {
     const Time release = holder == contenders.end() ? now : idle_since_ + idle_hold_;
     return now < release ? release : hand_over(now, 0, rival);

@@ -86,6 +86,11 @@ TEST_F(Cuda, GraphsReplayUnderOtherTiming) {
   }
 }
 
+TEST_F(Cuda, AResetIsNoContextSwitch) {
+  expect_success(run_case("reset_starts_afresh"));
+  EXPECT_EQ(summary().number("/gpus/0/switches"), 0);
+}
+
 TEST_F(Cuda, FaultsAreStickyAndNamed) {
   EXPECT_TRUE(contains(cause_in("failing_address"), "kernel add<<<(1,2),1>>>, block"));
   EXPECT_TRUE(contains(cause_in("failing_alignment"), "memory_cases.h:"));
