@@ -19,8 +19,9 @@ function(guest_archive archive)
     COMMAND ${GPUVP_GUEST_AR} rcsD ${archive} ${ARGN})
 endfunction()
 
-set(guest_files ${GPUVP_GUEST_DIR}/no_dlopen.o)
-guest_object(no_dlopen.cpp ${GPUVP_GUEST_DIR}/no_dlopen.o)
+set(guest_files ${GPUVP_GUEST_DIR}/libno_dlopen.a)
+guest_object(no_dlopen.cpp no_dlopen.o)
+guest_archive(${GPUVP_GUEST_DIR}/libno_dlopen.a no_dlopen.o)
 
 if(CUDAToolkit_FOUND)
   configure_file(removed_calls.h ${GPUVP_GUEST_DIR}/removed_calls.h COPYONLY)

@@ -205,7 +205,10 @@ class Planner {
     const bool uses_openmp = std::ranges::any_of(call_.command, [](const std::string& word) {
       return word.find("-fopenmp") != std::string::npos || word == "-lgomp" || word.ends_with("libgomp.a");
     });
-    if (uses_openmp) add({"-Xlinker", "--wrap=dlopen", "-L", toolchain_.guest_folder.native(), "-l:no_dlopen.o"});
+    if (uses_openmp) {
+      add({"-Xlinker", "--wrap=dlopen", "-Xlinker", "--undefined=__wrap_dlopen"});
+      add({"-L", toolchain_.guest_folder.native(), "-lno_dlopen"});
+    }
     if (uses_nvcc_) return;
     if (toolchain_.cuda) add({"-lcudart_static"});
     add({"-lstdc++", "-lm"});
