@@ -104,9 +104,14 @@ fs::path FileSystem::resolve_in_reach(const fs::path& path, LastLink last_link) 
     return resolved;
   }
   if (is_routine_probe(path.lexically_normal())) throw ErrnoError(ENOENT);
-  notice_(fmt::format(
-      "was refused {}, which is outside its working folder. To allow it, list it or its folder in the tenant's `files`",
-      resolved.lexically_relative(roots_.front()).string()));
+  // A program that searches for a file may try a hundred places.
+  constexpr std::size_t most_refusals_told = 8;
+  if (refusals_told_.size() < most_refusals_told && refusals_told_.insert(resolved).second) {
+    notice_(
+        fmt::format("was refused {}, which is outside its working folder. To allow it, list it or its folder in the "
+                    "tenant's `files`",
+                    resolved.lexically_relative(roots_.front()).string()));
+  }
   throw ErrnoError(EACCES);
 }
 

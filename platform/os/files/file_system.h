@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,7 @@ class FileSystem {
   std::vector<std::filesystem::path> unlisted_;
   std::function<void(std::string_view)> notice_;
   std::map<std::filesystem::path, std::function<std::shared_ptr<OpenFile>()>> special_;
+  std::set<std::filesystem::path> refusals_told_;
 };
 
 }  // namespace gpuvp::platform
