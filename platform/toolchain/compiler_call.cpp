@@ -128,7 +128,7 @@ class Planner {
   }
 
   void refuse_the_impossible() const {
-    if (has({"-shared"})) {
+    if (has({"-shared"}) && !has({"-dlink"})) {  // CMake gives it to every device link
       throw InputError("-shared: simulated programs are linked statically. Make an archive instead, with -c and ar");
     }
     if (has({"-run"}))
@@ -151,7 +151,8 @@ class Planner {
   }
 
   void pass_on(const Argument& argument) {
-    if (is_one_of(argument.name, {"-arch", "-code", "-gencode", "-dlto", "-ccbin", "-cudart", "-m64", "-m"})) return;
+    if (is_one_of(argument.name, {"-arch", "-code", "-gencode", "-dlto", "-shared", "-ccbin", "-cudart", "-m64", "-m"}))
+      return;
     if (argument.name == "-l") return pass_on_libraries(argument.value);
     if (const std::string library = nvidia_library_in(argument.name);
         argument.kind == Argument::Kind::input && !library.empty()) {
