@@ -246,7 +246,7 @@ struct Launch {
   Dim3 grid, block;
   std::uint64_t dynamic_shared = 0;
   std::uint32_t cooperative = 0;  ///< if 1, its blocks may wait for each other, and so must all fit the GPU at once
-  std::uint32_t reserved = 0;
+  std::uint32_t in_graph = 0;     ///< if 1, it follows the operation before it in its stream with no gap
   Limits limits;
 };
 

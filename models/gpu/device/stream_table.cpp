@@ -85,7 +85,10 @@ void StreamTable::accept(const Command& command) {
 }
 
 KernelCost StreamTable::start_kernel(StreamId id) {
-  return executor_.start_kernel(oldest_launch(stream(static_cast<std::uint32_t>(id))), host_);
+  const KernelLaunch launch = oldest_launch(stream(static_cast<std::uint32_t>(id)));
+  KernelCost cost = executor_.start_kernel(launch, host_);
+  if (launch.command.in_graph != 0) cost.gap = Time{};
+  return cost;
 }
 
 bool StreamTable::complete(StreamId id) {

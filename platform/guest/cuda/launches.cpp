@@ -89,20 +89,26 @@ bool asks_for_cooperation(Call& call, const cudaLaunchAttribute& attribute) {
   }
 }
 
-void queue_kernel(const StreamPointer& stream, const KernelWork& work) {
+void queue_kernel(const StreamPointer& stream, const KernelWork& work, bool in_graph) {
   abi::Launch command = work.command;
+  command.in_graph = in_graph ? 1 : 0;
   command.limits = stream->context.settings.limits;
   stream->last_launch = send(stream, command, work.arguments).count;
 }
 
 void launch(Call& call, const StreamPointer& stream, const KernelCall& kernel) {
   require(stream->context.device() == Call::current_device(), cudaErrorInvalidResourceHandle);
-  const bool goes_into_a_graph = is_captured(call, stream);
-  KernelWork work = kernel_work(call, stream->context, kernel);
-  if (goes_into_a_graph) return capture(call, *stream, std::move(work));
+  if (is_captured(call, stream)) {
+    try {
+      return capture(call, *stream, kernel_work(call, stream->context, kernel));
+    } catch (const CudaError& error) {
+      stream->capturing.capture->fail(error.code);
+    }
+  }
+  const KernelWork work = kernel_work(call, stream->context, kernel);
   call.unlocked([] { std::fflush(stdout); });  // what the kernel prints must come after what the host has
   call.prepare_to_queue(stream, launch_cost);
-  queue_kernel(stream, work);
+  queue_kernel(stream, work, false);
 }
 
 }  // namespace gpuvp::guest

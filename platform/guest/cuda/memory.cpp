@@ -103,6 +103,7 @@ void* allocate_in_stream_order(Call& call, const StreamPointer& stream, const st
     capture(call, *stream, work);
     return pointer_to(work.allocation->address);
   }
+  forbid_beside_capture(call);
   if (size > pool->reserved - pool->used) spend_on_allocation(call, context, size);
   const std::uint64_t address = map_new(call, context, size);
   Allocation& allocation = *call.runtime.allocations.find(address);
@@ -116,6 +117,7 @@ void free_in_stream_order(Call& call, const StreamPointer& stream, void* pointer
   if (pointer == nullptr) return;
   if (is_captured(call, stream))
     return capture(call, *stream, free_work(call, *stream->capturing.capture->graph, pointer));
+  forbid_beside_capture(call);
   const Allocation allocation = starting_at(call, pointer, {Kind::device, Kind::graph});
   call.prepare_to_queue(stream);
   const Mark mark = send(stream, abi::Record{});

@@ -65,7 +65,7 @@ KernelWork kernel_work(Call& call, Context& context, const KernelCall& kernel);
 void make_cooperative(Call& call, Context& context, KernelWork& work);
 /// Refuses or ignores any other attribute.
 bool asks_for_cooperation(Call& call, const cudaLaunchAttribute& attribute);
-void queue_kernel(const StreamPointer& stream, const KernelWork& work);
+void queue_kernel(const StreamPointer& stream, const KernelWork& work, bool in_graph);
 void launch(Call& call, const StreamPointer& stream, const KernelCall& kernel);
 
 // kernels.cpp

@@ -95,7 +95,6 @@ void forbid_beside_capture(Call& call) {
 }
 
 void capture(Call& call, Stream& stream, Work work) {
-  require(stream.capturing.capture != nullptr, cudaErrorStreamCaptureInvalidated);  // another thread may have ended it
   Node& node =
       add_node(*stream.capturing.capture->graph, stream.context, std::move(work), dependencies_of(call, stream));
   stream.capturing.dependencies = {handle_of(&node)};

@@ -15,7 +15,7 @@ struct QueueWork {
   Call& call;
   const StreamPointer& stream;
 
-  void operator()(const KernelWork& work) const { queue_kernel(stream, work); }
+  void operator()(const KernelWork& work) const { queue_kernel(stream, work, true); }
   void operator()(const FillWork& work) const { queue_transfer(call, stream, work.transfer); }
   void operator()(const HostWork& work) const { queue_on_host(call, stream, host_task(work)); }
   void operator()(const RecordWork& work) const { queue_record(stream, *work.event); }
@@ -50,7 +50,7 @@ Node& Executable::twin_of(const Node& original) const {
 void Executable::launch(Call& call, const StreamPointer& stream) {
   call.unlocked([] { std::fflush(stdout); });  // what its kernels print must come after what the host has
   if (stream->submitted > deepest_graph_queue) call.wait({stream, stream->submitted - deepest_graph_queue});
-  call.prepare_to_queue(stream, launch_cost);
+  call.prepare_to_queue(stream);
 
   GraphMemory& memory = call.runtime.graphs.memory;
   if (graph_->has_memory_nodes()) {

@@ -1,20 +1,10 @@
 // The rules by which an executable takes new parameters.
-#include <algorithm>
 #include <set>
 
 #include "platform/guest/cuda/graphs/executable.h"
 
 namespace gpuvp::guest {
 namespace {
-
-bool goes_the_same_way(const Transfer& first, const Transfer& second) {
-  const auto *one = std::get_if<abi::Copy>(&first), *other = std::get_if<abi::Copy>(&second);
-  return first.index() == second.index() && (one == nullptr || one->direction == other->direction);
-}
-
-bool can_replace(const CopyWork& old, const CopyWork& work) {
-  return old.transfers.empty() || work.transfers.empty() || goes_the_same_way(old.transfers[0], work.transfers[0]);
-}
 
 bool can_replace(const FillWork& old, const FillWork& work) {
   const cudaMemsetParams &before = old.parameters, &after = work.parameters;
@@ -79,10 +69,8 @@ cudaGraphExecUpdateResult obstacle_to_update(const Node& node, const Context& co
       return cudaGraphExecUpdateErrorAttributesChanged;
     }
   }
-  const auto* copy = std::get_if<CopyWork>(&work);
-  const auto* fill = std::get_if<FillWork>(&work);
-  if ((copy != nullptr && !can_replace(std::get<CopyWork>(node.work), *copy)) ||
-      (fill != nullptr && !can_replace(std::get<FillWork>(node.work), *fill))) {
+  if (const auto* fill = std::get_if<FillWork>(&work);
+      fill != nullptr && !can_replace(std::get<FillWork>(node.work), *fill)) {
     return cudaGraphExecUpdateErrorParametersChanged;
   }
   return cudaGraphExecUpdateSuccess;

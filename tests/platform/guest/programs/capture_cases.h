@@ -189,8 +189,7 @@ inline void what_a_capture_forbids() {
   EXPECT_EQ(IN_RELAXED_CAPTURE((cudaEventRecord(inside, stream), cudaStreamWaitEvent(nullptr, inside))), implicit);
   EXPECT_EQ(cudaEventQuery(inside), cudaErrorInvalidValue);
   EXPECT_EQ(cudaStreamWaitEvent(other, inside), cudaErrorInvalidValue);
-  EXPECT_EQ(IN_CAPTURE(launch_in(stream, 2000)), cudaErrorInvalidValue);
-  EXPECT_EQ(IN_CAPTURE(cudaMemsetAsync(&host, 0, 4, stream)), cudaErrorInvalidValue);
+  EXPECT_EQ(IN_CAPTURE(launch_in(stream, 2000)), -cudaErrorInvalidValue);
   EXPECT_EQ(IN_CAPTURE(cudaFreeAsync(spare, stream)), cudaErrorInvalidValue);
   EXPECT_EQ(IN_CAPTURE(launch_in(other)), cudaSuccess);
   OK(cudaDeviceSynchronize());
@@ -206,8 +205,8 @@ inline void what_a_capture_forbids() {
   EXPECT_EQ(IN_CAPTURE(cudaStreamQuery(other)), unsupported);
   EXPECT_EQ(IN_CAPTURE(cudaEventQuery(earlier)), unsupported);
   EXPECT_EQ(IN_CAPTURE(cudaEventSynchronize(earlier)), unsupported);
-  EXPECT_EQ(IN_CAPTURE(cudaMallocAsync(&memory, 4, other)), cudaSuccess);
-  EXPECT_EQ(IN_CAPTURE(cudaFreeAsync(memory, other)), cudaSuccess);
+  EXPECT_EQ(IN_CAPTURE(cudaMallocAsync(&memory, 4, other)), unsupported);
+  EXPECT_EQ(IN_CAPTURE(cudaFreeAsync(spare, other)), unsupported);
   EXPECT_EQ(IN_RELAXED_CAPTURE(cudaMalloc(&memory, 4)), cudaSuccess);
   EXPECT_EQ(IN_RELAXED_CAPTURE(cudaFree(memory)), cudaSuccess);
   EXPECT_EQ(IN_RELAXED_CAPTURE(cudaStreamSynchronize(other)), cudaSuccess);

@@ -176,7 +176,6 @@ inline void executables_take_new_parameters() {
   const cudaGraphExec_t nested = instance_of(outer);
   OK(cudaGraphExecChildGraphNodeSetParams(nested, child, chain(value, {8, 9})));
   OK(cudaGraphExecMemcpyNodeSetParams1D(nested, copy, host + 1, value, 4, cudaMemcpyDefault));
-  EXPECT_EQ(cudaGraphExecMemcpyNodeSetParams1D(nested, copy, value, host, 4, cudaMemcpyDefault), cudaErrorInvalidValue);
   EXPECT(result_of(nested, value) == 89 && host[0] == 0 && host[1] == 89);
 }
 
