@@ -98,7 +98,9 @@ class BlockOrder {
   /// None if no block is left that matters.
   std::optional<Batch> take_batch();
   void finish(Batch batch);
-  bool is_turn_of(const Batch& batch) const { return oldest_block_.load(std::memory_order_acquire) == batch.first_block(); }
+  bool is_turn_of(const Batch& batch) const {
+    return oldest_block_.load(std::memory_order_acquire) == batch.first_block();
+  }
   void wait_for_turn(const Batch& batch);
   /// Makes all blocks from `block` on throw Abandoned.
   void abandon_from(u64 block);

@@ -257,8 +257,9 @@ void Warp::fail_as_stuck() const {
     fail_waiting(fmt::format("waits for the lanes of mask {:#010x}, which do not all come",
                              exchange_.members[first_lane(path.lanes)]));
   }
-  fail_waiting(fmt::format("waits at barrier {}, which can never complete: the other threads wait elsewhere or have exited",
-                           path.request.barrier));
+  fail_waiting(
+      fmt::format("waits at barrier {}, which can never complete: the other threads wait elsewhere or have exited",
+                  path.request.barrier));
 }
 
 }  // namespace gpuvp::bridge::cpu

@@ -60,7 +60,8 @@ void Warp::copy_parameters(LaneMask lanes, const Frame& to, const std::vector<Pa
     const Parameter place = places[index], value = values[index];
     const auto copy = [&](auto size) {
       for (const unsigned lane : LanesOf{lanes}) {
-        std::memcpy(local_at(lane, to.local_start + place.offset), local_at(lane, from.local_start + value.offset), size);
+        std::memcpy(local_at(lane, to.local_start + place.offset), local_at(lane, from.local_start + value.offset),
+                    size);
       }
     };
     // A size that the compiler knows saves a call for each lane.

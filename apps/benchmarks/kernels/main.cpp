@@ -53,7 +53,8 @@ double seconds_for(clockid_t clock, const std::function<void()>& work) {
 class Comparison {
  public:
   Comparison(unsigned host_threads, std::string_view only)
-      : backend_(make_cpu_backend({.host_threads = host_threads})), only_(only),
+      : backend_(make_cpu_backend({.host_threads = host_threads})),
+        only_(only),
         clock_(host_threads == 1 ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC) {
     std::ifstream file(KERNEL_SET_FATBIN, std::ios::binary);
     const std::string fatbin(std::istreambuf_iterator<char>(file), {});

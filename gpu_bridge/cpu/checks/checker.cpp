@@ -121,6 +121,8 @@ void Checker::check_shared(Warp& warp, const Step& step, Intent intent, const Ac
 }
 
 void Checker::check_written(Warp& warp, const Visit& visit, u32 offset) {
+  // Cooperative groups count on the zeros in their own part.
+  if (block_.grid().kernel.uses_reserved_shared && offset + reserved_shared >= block_.shared_memory().size()) return;
   const auto has_any = [&](u64 first, u64 count) {
     const u64 end = std::min<u64>(divide_up(first + count, cell_size_), cells_.size());
     for (u64 cell = first / cell_size_; cell < end; ++cell) {

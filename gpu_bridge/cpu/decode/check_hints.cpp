@@ -46,7 +46,8 @@ void note_computed_loads(const Draft& draft) {
   std::vector<bool> is_computed_with(draft.widths.size());
   for (Segment& segment : draft.function.segments) {
     for (Step& step : segment.steps) {
-      if (!only_moves_bytes(*step.source)) for_each_read(step, [&](Slot slot) { is_computed_with[slot.offset] = true; });
+      if (!only_moves_bytes(*step.source))
+        for_each_read(step, [&](Slot slot) { is_computed_with[slot.offset] = true; });
     }
   }
   for (Segment& segment : draft.function.segments) {

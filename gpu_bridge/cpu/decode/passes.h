@@ -17,7 +17,7 @@ struct Draft {
   KernelBuilder& kernel;
   Function& function;
   std::vector<Width>& widths;  ///< by register
-  Preludes* preludes;             ///< null unless it is the kernel's own function
+  Preludes* preludes;          ///< null unless it is the kernel's own function
 };
 
 /// Drops copies, and moves what gives the same result each time into the preludes.

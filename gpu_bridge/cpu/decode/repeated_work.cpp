@@ -9,7 +9,9 @@ namespace {
 /// Each takes room in every warp, and too many would push a block's registers out of the host's cache.
 constexpr std::size_t most_thread_steps = 64;
 
-Variation operator|(Variation a, Variation b) { return static_cast<Variation>(static_cast<u8>(a) | static_cast<u8>(b)); }
+Variation operator|(Variation a, Variation b) {
+  return static_cast<Variation>(static_cast<u8>(a) | static_cast<u8>(b));
+}
 
 class Hoister {
  public:

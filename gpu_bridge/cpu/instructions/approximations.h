@@ -56,7 +56,8 @@ inline double binary_logarithm(double value) {
   const auto factor = from_word<double>(to_word(value) - ((biased - 1023) << 52));
   const double exponent = from_word<double>(to_word(0x1p52) | biased) - (0x1p52 + 1023);
   const double ratio = (factor - 1) / (factor + 1);
-  const double result = exponent + 2 * std::numbers::log2e * ratio * detail::series<6, detail::inverse_odd>(ratio * ratio);
+  const double result =
+      exponent + 2 * std::numbers::log2e * ratio * detail::series<6, detail::inverse_odd>(ratio * ratio);
   const double unless_positive = value == 0 ? -HUGE_VAL : NAN;
   return value == HUGE_VAL ? value : value > 0 ? result : unless_positive;
 }

@@ -74,7 +74,8 @@ void load_short_source(Decoder& decoder, std::span<Value> words) {
   Address source = decoder.address(1, Space::global);
   for (u32 offset = 0; offset < 4 * words.size(); offset += 4, source.offset += 4) {
     Value& word = words[offset / 4];
-    const Value place = decoder.constant(offset, Width::word), wanted = decoder.apply(vectorized<is_within>, {place, size});
+    const Value place = decoder.constant(offset, Width::word),
+                wanted = decoder.apply(vectorized<is_within>, {place, size});
     decoder.emit_access(loader(4, 1), source, 4, {&word, 1}, {}).guard = {true, false, wanted.slot};
     word = decoder.apply(vectorized<cut_to_size>, {word, place, size});
   }
@@ -86,7 +87,8 @@ void decode_cp(Decoder& decoder) {
   const Space space = decoder.take_space();
   if (decoder.take("mbarrier") && decoder.take("arrive")) {
     decoder.take_type();
-    arrive(decoder, decoder.address(0, space), decoder.constant(decoder.take("noinc") ? 1 : 0, Width::double_word), false);
+    arrive(decoder, decoder.address(0, space), decoder.constant(decoder.take("noinc") ? 1 : 0, Width::double_word),
+           false);
     return;
   }
   decoder.take_space();

@@ -34,7 +34,8 @@ void apply_updates(std::span<const Update> updates) {
 template <class T, auto combine>
 void atomic(Warp& warp, const Step& step) {
   using Word = WordFor<T>;
-  const Word *operands = warp.lanes<Word>(step.values().front()), *replacements = warp.lanes<Word>(step.values().back());
+  const Word *operands = warp.lanes<Word>(step.values().front()),
+             *replacements = warp.lanes<Word>(step.values().back());
   Lanes<Word> unused;
   Word* olds = step.outputs > 0 ? warp.lanes<Word>(step.operands[0]) : unused.data();
   for_each_stretch(warp, step, Intent::update, [&](const Accesses& accesses) {

@@ -239,14 +239,9 @@ void decode_barrier(Decoder& decoder) {
 }
 
 constexpr InstructionKind rows[] = {
-    {"shfl", decode_shfl},
-    {"vote", decode_vote},
-    {"match", decode_match},
-    {"redux", decode_redux},
-    {"elect", decode_elect},
-    {"activemask", decode_activemask},
-    {"bar", decode_barrier},
-    {"barrier", decode_barrier},
+    {"shfl", decode_shfl},   {"vote", decode_vote},       {"match", decode_match},
+    {"redux", decode_redux}, {"elect", decode_elect},     {"activemask", decode_activemask},
+    {"bar", decode_barrier}, {"barrier", decode_barrier},
 };
 
 }  // namespace

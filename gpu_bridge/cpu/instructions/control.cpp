@@ -16,9 +16,7 @@ const ptx::Label& find_label(const Decoder& decoder, std::string_view name) {
 }
 
 /// After a step that takes all active lanes away, only those that its guard kept out go on.
-void end_with_transfer(Decoder& decoder) {
-  decoder.end_segment(decoder.guard().is_present);
-}
+void end_with_transfer(Decoder& decoder) { decoder.end_segment(decoder.guard().is_present); }
 
 void decode_bra(Decoder& decoder) {
   decoder.take("uni");

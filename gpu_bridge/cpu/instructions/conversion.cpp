@@ -153,7 +153,8 @@ Value float_to_integer(Decoder& decoder, ptx::Type to, ptx::Type from) {
     const Value lowest = wide(to_word(static_cast<double>(range.lowest)));
     const Value highest = wide(to_word(static_cast<double>(range.highest)));
     const Operation operation = by_float(type, []<class T>(T) { return vectorized<clamped_narrow<T>>; });
-    return decoder.extend(decoder.apply(operation, {value, lowest, highest, decoder.constant(for_nan, Width::word)}), to);
+    return decoder.extend(decoder.apply(operation, {value, lowest, highest, decoder.constant(for_nan, Width::word)}),
+                          to);
   }
   const Operation operation = by_float(type, []<class T>(T) { return per_lane<clamped_integer<T>>; });
   return decoder.apply(operation, {value, wide(range.lowest), wide(range.highest), wide(for_nan)});

@@ -79,8 +79,8 @@ Value FloatModifiers::prepare(Value value, ptx::Type type, unsigned half) {
   }
   if (half != 0) value = decoder_.apply(vectorized<high_half>, {value});
   const bool is_f16 = type.kind == ptx::Type::Kind::floating;
-  return flush_half(decoder_.apply(is_f16 ? vectorized<widened<f16_format>> : vectorized<widened<bf16_format>>, {value}),
-                    type);
+  return flush_half(
+      decoder_.apply(is_f16 ? vectorized<widened<f16_format>> : vectorized<widened<bf16_format>>, {value}), type);
 }
 
 Value FloatModifiers::rounded(const Operation& operation, std::initializer_list<Value> inputs) {
@@ -107,7 +107,8 @@ Value FloatModifiers::finish(Value value, ptx::Type type) {
     value = decoder_.apply(per_lane<kept_finite>, {value, bound(rounding_ == _MM_ROUND_DOWN ? -HUGE_VAL : -largest),
                                                    bound(rounding_ == _MM_ROUND_UP ? HUGE_VAL : largest)});
   }
-  return rounded(is_f16 ? vectorized<narrowed<f16_format>> : vectorized<narrowed<bf16_format>>, {flush_half(value, type)});
+  return rounded(is_f16 ? vectorized<narrowed<f16_format>> : vectorized<narrowed<bf16_format>>,
+                 {flush_half(value, type)});
 }
 
 }  // namespace gpuvp::bridge::cpu

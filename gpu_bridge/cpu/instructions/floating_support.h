@@ -62,7 +62,8 @@ struct HalfFormat {
 
   /// Rounds as the host is set to, except that what is too large becomes infinite. All NaNs become one.
   u32 narrow(double value) const {
-    // Added to a number whose last place is this format's, the value is rounded, and its units are left in the low bits.
+    // Added to a number whose last place is this format's, the value is rounded, and its units are left in the low
+    // bits.
     const double limit = from_word<double>((infinity() << (52 - fraction_bits)) + exponent_gap());
     const double size = minimum(std::abs(value), limit);
     const u64 power = to_word(maximum(size, least_normal())) & to_word(HUGE_VAL), sign = to_word(value) & sign_bit;

@@ -192,7 +192,9 @@ void decode_binary(Decoder& decoder, Choose choose) {
 
 void decode_div(Decoder& decoder) {
   const bool is_rem = decoder.name() == "rem";
-  decode_binary(decoder, [&]<class T>(T) { return is_rem ? vectorized_if_word<T, remainder_of<T>> : vectorized_if_word<T, quotient<T>>; });
+  decode_binary(decoder, [&]<class T>(T) {
+    return is_rem ? vectorized_if_word<T, remainder_of<T>> : vectorized_if_word<T, quotient<T>>;
+  });
 }
 
 void decode_min(Decoder& decoder) {

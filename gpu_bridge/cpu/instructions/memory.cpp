@@ -70,7 +70,8 @@ void decode_ld(Decoder& decoder) {
   }
   std::vector<Value> loaded;
   while (loaded.size() < count) loaded.push_back(decoder.temporary(width_of(type)));
-  Step& step = decoder.emit_access(loader(type.size, count), decoder.address(1, transfer.space), transfer.size, loaded, {});
+  Step& step =
+      decoder.emit_access(loader(type.size, count), decoder.address(1, transfer.space), transfer.size, loaded, {});
   step.is_ordered = transfer.is_ordered;
   for (std::size_t element = 0; element < loaded.size(); ++element) deliver(element, loaded[element]);
 }
@@ -125,9 +126,7 @@ void decode_isspacep(Decoder& decoder) {
   decoder.set_result(result, types::pred);
 }
 
-void decode_hint(Decoder& decoder) {
-  decoder.ignore_starting_with("");
-}
+void decode_hint(Decoder& decoder) { decoder.ignore_starting_with(""); }
 
 /// A block's threads take turns, and blocks see each other's effects in order, so a fence has nothing to do. But it
 /// lets a loop wait on a plain load.

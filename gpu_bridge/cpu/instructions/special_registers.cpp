@@ -13,14 +13,16 @@ constexpr u64 cycles_to_read_clock = 40;
 template <auto value_of>
 void read_register(Warp& warp, const Step& step) {
   using Word = decltype(value_of(warp, 0));
-  set_lanes(warp.lanes<Word>(step.operands[0]), warp.writable(step), [&](unsigned lane) { return value_of(warp, lane); });
+  set_lanes(warp.lanes<Word>(step.operands[0]), warp.writable(step),
+            [&](unsigned lane) { return value_of(warp, lane); });
 }
 
 /// For a register that is the same in all lanes.
 template <auto value_of>
 void read_uniform_register(Warp& warp, const Step& step) {
   const auto value = value_of(warp);
-  set_lanes(warp.lanes<decltype(value_of(warp))>(step.operands[0]), warp.writable(step), [&](unsigned) { return value; });
+  set_lanes(warp.lanes<decltype(value_of(warp))>(step.operands[0]), warp.writable(step),
+            [&](unsigned) { return value; });
 }
 
 template <auto value_of>
@@ -73,8 +75,12 @@ u32 grid_workspace(Warp& warp) {
 
 u32 warp_number(Warp& warp) { return warp.number(); }
 u32 dynamic_shared_size(Warp& warp) { return static_cast<u32>(warp.block().grid().launch.dynamic_shared.count); }
-u32 total_shared_size(Warp& warp) { return static_cast<u32>(warp.block().grid().kernel.static_shared) + dynamic_shared_size(warp); }
-u32 reserved_shared_start(Warp& warp) { return static_cast<u32>(warp.block().shared_memory().size() - reserved_shared); }
+u32 total_shared_size(Warp& warp) {
+  return static_cast<u32>(warp.block().grid().kernel.static_shared) + dynamic_shared_size(warp);
+}
+u32 reserved_shared_start(Warp& warp) {
+  return static_cast<u32>(warp.block().shared_memory().size() - reserved_shared);
+}
 
 /// Counts along the warp's critical path, from the start of its block.
 u64 cycles(Warp& warp) {

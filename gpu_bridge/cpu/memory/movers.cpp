@@ -105,7 +105,8 @@ GPUVP_AVX2 void move_by_spread(Warp& warp, const Step& step) {
     if constexpr (size == 4 && count == 1) {
       if (is_consecutive && site.space == ptx::Space::shared) return mover.blend_words(bytes, lanes);
     }
-    for (const unsigned lane : LanesOf{lanes}) mover(lane, bytes + (is_consecutive ? lane * size : spread.offsets[lane]));
+    for (const unsigned lane : LanesOf{lanes})
+      mover(lane, bytes + (is_consecutive ? lane * size : spread.offsets[lane]));
   } else if (spread.shape == Shape::consecutive) {
     mover.template move_run<warp_size, size>(0, bytes);
   } else if (spread.shape == Shape::consecutive_in_groups) {

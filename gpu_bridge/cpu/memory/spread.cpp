@@ -99,7 +99,8 @@ GPUVP_AVX2 void survey(Warp& warp, const Step& step) {
   const auto first = static_cast<s64>(static_cast<Index>(index[0]));
   if constexpr (sizeof(Index) == 4 && !wraps) {
     // An index that has overflowed only looks near.
-    if (first + lowest < std::numeric_limits<Index>::min() || first + highest > std::numeric_limits<Index>::max()) return;
+    if (first + lowest < std::numeric_limits<Index>::min() || first + highest > std::numeric_limits<Index>::max())
+      return;
   }
   const u64 extent = (static_cast<u64>(highest - lowest) << shift) + size;
   if (extent > Site::largest_size) return;

@@ -4,16 +4,19 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "base/files.h"
 #include "base/random.h"
 #include "gpu_bridge/backend_choice.h"
 #include "gpu_bridge/cpu/cpu_backend.h"
+#include "gpu_bridge/cpu/instructions/table.h"
 #include "tests/gpu_bridge/card/forms.h"
 #include "tests/gpu_bridge/ptx_image.h"
 #include "tests/support/paths.h"
@@ -30,7 +33,7 @@ constexpr std::string_view answers_heading = "gpuvp instruction answers, version
 class FormRunner {
  public:
   FormRunner(std::unique_ptr<Backend> backend, const std::vector<Form>& forms) : backend_(std::move(backend)) {
-    std::string text = ".version 8.0\n.target sm_90\n.address_size 64\n";
+    std::string text(module_start);
     for (const Form& form : forms) {
       const auto number = static_cast<std::uint32_t>(kernels_.size());
       text += fmt::format(".visible .entry form{}{}", number, form.kernel);
@@ -50,7 +53,7 @@ class FormRunner {
 
   Values run(const Form& form) {
     Values results(form.results.size() * case_count);
-    backend_->write(inputs_at, std::as_bytes(std::span(operands(form))));
+    if (!form.inputs.empty()) backend_->write(inputs_at, std::as_bytes(std::span(operands(form))));
     backend_->write(results_at, std::as_bytes(std::span(results)));
     const LaunchResult launch = backend_->launch({.module = module_,
                                                   .kernel = kernels_.at(form.name),
@@ -72,21 +75,22 @@ class FormRunner {
 };
 
 /// Zeros, infinities and NaNs have to be of the same sort, unless the tolerance is absolute.
-bool is_close(const OperandKind& kind, const Tolerance& tolerance, std::uint64_t input, std::uint64_t ours,
+bool is_close(const OperandKind& kind, std::span<const Tolerance> tolerances, std::uint64_t input, std::uint64_t ours,
               std::uint64_t cards) {
   const double our_value = kind.value_of(ours), cards_value = kind.value_of(cards);
   if (std::isnan(our_value) || std::isnan(cards_value)) return std::isnan(our_value) && std::isnan(cards_value);
-  if (static_cast<double>(std::max(ours, cards) - std::min(ours, cards)) <= tolerance.last_places) return true;
-  return std::abs(our_value - cards_value) <
-         tolerance.absolute + tolerance.per_unit_of_input * std::abs(kind.value_of(input));
+  const auto applies = [&](const Tolerance& one) { return !(std::abs(kind.value_of(input)) > one.largest_input); };
+  const Tolerance& tolerance = *std::ranges::find_if(tolerances, applies);
+  return static_cast<double>(std::max(ours, cards) - std::min(ours, cards)) <= tolerance.last_places ||
+         std::abs(our_value - cards_value) <= tolerance.absolute;
 }
 
 bool agrees(const Form& form, std::uint64_t input, std::uint64_t ours, std::uint64_t cards) {
-  if (ours == cards || !form.tolerance) return ours == cards;
+  if (ours == cards || form.tolerances.empty()) return ours == cards;
   const OperandKind& kind = form.results[0];
-  if (!kind.is_pair) return is_close(kind, *form.tolerance, input, ours, cards);
-  return is_close(kind, *form.tolerance, input & 0xFFFF, ours & 0xFFFF, cards & 0xFFFF) &&
-         is_close(kind, *form.tolerance, input >> 16, ours >> 16, cards >> 16);
+  if (!kind.is_pair) return is_close(kind, form.tolerances, input, ours, cards);
+  return is_close(kind, form.tolerances, input & 0xFFFF, ours & 0xFFFF, cards & 0xFFFF) &&
+         is_close(kind, form.tolerances, input >> 16, ours >> 16, cards >> 16);
 }
 
 /// Fails with the first few operands on which the results differ.
@@ -95,7 +99,7 @@ void expect_agreement(const Form& form, const Values& operands, const Values& ou
   unsigned differences = 0;
   for (std::size_t index = 0; index < ours.size(); ++index) {
     const std::size_t thread = index % case_count;
-    if (agrees(form, operands[thread], ours[index], cards[index]) || ++differences > 4) continue;
+    if (agrees(form, operands.empty() ? 0 : operands[thread], ours[index], cards[index]) || ++differences > 4) continue;
     examples += "\n ";
     for (std::size_t at = thread; at < operands.size(); at += case_count)
       examples += fmt::format(" {:x}", operands[at]);
@@ -112,7 +116,7 @@ std::uint64_t digest(const Values& results) {
 }
 
 std::string answer_line(const Form& form, const Values& results) {
-  if (!form.tolerance) return fmt::format("{} {:08x}\n", form.name, digest(results));
+  if (form.tolerances.empty()) return fmt::format("{} {:08x}\n", form.name, digest(results));
   std::string line = form.name;
   for (unsigned thread = 0; thread < case_count; ++thread) {
     if (is_sampled(thread)) line += fmt::format(" {:x}", results[thread]);
@@ -142,7 +146,7 @@ void expect_stored_answers(const CpuOptions& options) {
   for (const Form& form : forms) {
     ASSERT_TRUE(answers.contains(form.name)) << form.name << " has no answer: renew the answers";
     const Values &stored = answers.at(form.name), ours = cpu.run(form);
-    if (!form.tolerance) {
+    if (form.tolerances.empty()) {
       EXPECT_EQ(digest(ours), stored[0]) << form.name << " differs. On an H100 this program shows the operands";
       continue;
     }
@@ -156,6 +160,20 @@ void expect_stored_answers(const CpuOptions& options) {
 
 TEST(StoredAnswers, MatchTheVectorPath) { expect_stored_answers({.host_threads = 1}); }
 TEST(StoredAnswers, MatchThePortablePath) { expect_stored_answers({.host_threads = 1, .use_avx2 = false}); }
+
+TEST(Forms, CoverEveryInstructionAndSpecialRegister) {
+  // These two end the session, so the contract of the back ends compares them.
+  std::set<std::string, std::less<>> words = {"trap", "brkpt"};
+  for (Form& form : read_forms()) {
+    std::ranges::replace_if(
+        form.text, [](char letter) { return letter == ';' || letter == ','; }, ' ');
+    std::istringstream text(form.text);
+    for (std::string word; text >> word;) words.insert(word.starts_with('%') ? word : word.substr(0, word.find('.')));
+  }
+  for (const auto& names : {cpu::instruction_names(), cpu::special_register_names()}) {
+    for (const std::string_view name : names) EXPECT_TRUE(words.contains(name)) << "forms.txt lacks " << name;
+  }
+}
 
 TEST(CardComparison, EveryFormAgrees) {
   const BackendChoice choice = resolve_backend({});

@@ -15,11 +15,12 @@ constexpr auto none = std::string::npos;
 
 constexpr std::string_view kernel_text = R"((.param .u64 inputs, .param .u64 results) {{
   .reg .b32 %thread, %block, %members, %unused; .reg .b64 %inputs, %results, %shared; .reg .b16 %flag;
+  .reg .b64 %first, %wide, %other; .reg .pred %holds; .local .align 16 .b8 own[16];
   .shared .u64 cells[{0}];
   mov.u32 %thread, %tid.x; mov.u32 %block, %ctaid.x;
   mov.u64 %shared, cells; mad.wide.u32 %shared, %thread, 8, %shared;
   mad.lo.u32 %thread, %block, {0}, %thread;
-  ld.param.u64 %inputs, [inputs]; mad.wide.u32 %inputs, %thread, 8, %inputs;
+  ld.param.u64 %first, [inputs]; mad.wide.u32 %inputs, %thread, 8, %first;
   ld.param.u64 %results, [results]; mad.wide.u32 %results, %thread, 8, %results;
   {1}
   {2}
@@ -54,12 +55,13 @@ class FormBuilder {
  public:
   Form build(const std::string& line) && {
     const std::vector<std::string> parts = split(line, '~');
-    if (parts.size() > 1) {
-      Tolerance& tolerance = form_.tolerance.emplace();
-      std::istringstream(parts[1]) >> tolerance.last_places >> tolerance.absolute >> tolerance.per_unit_of_input;
+    for (std::size_t clause = 1; clause < parts.size(); ++clause) {
+      Tolerance& tolerance = form_.tolerances.emplace_back();
+      std::istringstream(parts[clause]) >> tolerance.last_places >> tolerance.absolute >> tolerance.largest_input;
     }
     if (line.find("%members") != none) before_ = set_members;
     for (const std::string& instruction : split(parts[0], ';')) add_instruction(instruction);
+    form_.text = parts[0];
     form_.kernel = fmt::format(kernel_text, threads_per_block, before_, body_, after_);
     return std::move(form_);
   }
@@ -80,7 +82,7 @@ class FormBuilder {
       if (text[at - 1] == '[') operand = put_in_memory(operand, kind, opcode.find(".shared") != none);
       text.replace(at, end - at, operand);
     }
-    body_ += text + ';';
+    body_ += text + (text.ends_with(": ") ? '\n' : ';');  // a label alone is no statement
   }
 
   std::string declare(const std::string& name, const OperandKind& kind) {

@@ -231,6 +231,11 @@ TEST_P(BackendContract, ATrapIsAFault) {
   EXPECT_EQ(fault_in(backend->launch(launch_of("give_up"))), trap);
 }
 
+TEST_P(BackendContract, ABreakpointWithNoDebuggerIsATrap) {
+  load(kernels::misbehaving);
+  EXPECT_EQ(fault_in(backend->launch(launch_of("break_off"))), trap);
+}
+
 TEST_P(BackendContract, TheWatchdogStopsAnEndlessKernelAndFreesTheCard) {
   load(kernels::misbehaving);
   backend->map(buffer, {4});

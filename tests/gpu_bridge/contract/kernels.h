@@ -105,6 +105,7 @@ inline constexpr std::string_view through_shared = R"(
 
 inline constexpr std::string_view misbehaving = R"(
 .visible .entry give_up() { trap; }
+.visible .entry break_off() { brkpt; }
 .visible .entry wait_for(.param .u64 flag) {
   .reg .pred %p;
   .reg .b32 %r;

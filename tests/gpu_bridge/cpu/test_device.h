@@ -43,7 +43,9 @@ class TestDevice {
                             .block = block,
                             .dynamic_shared = dynamic_shared,
                             .arguments = pack_arguments(buffer),
-                            .watchdog = {.instructions_per_block = watchdog}});
+                            .watchdog = {.instructions_per_block = watchdog},
+                            .cooperative = cooperative,
+                            .checks = checks});
   }
 
   /// The test fails if the kernel does.
@@ -62,6 +64,8 @@ class TestDevice {
   std::unique_ptr<bridge::Backend> backend;
   std::string declarations;  ///< PTX that comes before the kernel
   Bytes dynamic_shared;
+  bool cooperative = false;
+  bridge::Checks checks;
   std::uint64_t watchdog = 1'000'000;
 
  private:

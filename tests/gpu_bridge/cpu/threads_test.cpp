@@ -203,6 +203,39 @@ TEST(Grids, LetEachBlockWaitForTheOneBefore) {
   EXPECT_EQ(device.words(1)[0], 600);
 }
 
+/// Waits until all blocks have come here as often as this one, which %r9 counts.
+std::string meet_all_blocks(const std::string& label) {
+  return R"(bar.sync 0; mov.u32 %r7, %nctaid.x; add.u32 %r9, %r9, %r7; setp.ne.u32 %p9, %t, 0; @%p9 bra )" + label +
+         "_MET; red.add.u32 [%out+1000000], 1;" + label +
+         ": ld.volatile.u32 %r7, [%out+1000000]; setp.lt.u32 %p9, %r7, %r9; @%p9 bra " + label + ";" + label +
+         "_MET: bar.sync 0;";
+}
+
+TEST(Grids, LetAllBlocksMeetInACooperativeLaunch) {
+  constexpr uint32_t blocks = 50, threads = 64, rounds = 4;
+  const std::string code = "st.u32 [%mine], %i; ROUND:" + uneven_delay + meet_all_blocks("WRITTEN") + R"(
+      add.u32 %r0, %i, 64; rem.u32 %r0, %r0, 3200; mad.wide.u32 %d0, %r0, 4, %out; ld.u32 %r0, [%d0];)" +
+                           meet_all_blocks("READ") + R"(
+      st.u32 [%mine], %r0; add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 4; @%p0 bra ROUND;)";
+  std::vector<bridge::KernelCounters> counters;
+  for (const unsigned host_threads : {1, 5}) {
+    TestDevice device({.host_threads = host_threads});
+    device.cooperative = true;
+    counters.push_back(device.run(code, {blocks}, {threads}));
+    EXPECT_EQ(device.words(3200), words_of(3200, [](uint32_t index) { return (index + rounds * threads) % 3200; }));
+  }
+  EXPECT_EQ(counters[0], counters[1]);
+}
+
+TEST(Grids, EndACooperativeLaunchThatWaitsForABlockWhichHasLeft) {
+  TestDevice device;
+  device.cooperative = true;
+  device.watchdog = 100'000;
+  const auto result = device.launch("setp.eq.u32 %p0, %b, 0; @%p0 exit;" + meet_all_blocks("WAIT"), {100});
+  ASSERT_TRUE(result.fault);
+  EXPECT_TRUE(result.fault->detail.starts_with("block 1, thread 0 was still waiting")) << result.fault->detail;
+}
+
 TEST(Grids, LeaveNothingOfOneBlockToTheNext) {
   TestDevice device({.host_threads = 1});
   device.run(R"(
