@@ -32,6 +32,7 @@ endif()
 target_sources(gpuvp PRIVATE
   backend_options.cpp
   cc.cpp
+  check_option.cpp
   debug_flags.cpp
   inspect.cpp
   inspect_recording.cpp

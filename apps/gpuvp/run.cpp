@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "apps/gpuvp/backend_options.h"
+#include "apps/gpuvp/check_option.h"
 #include "apps/gpuvp/commands.h"
 #include "apps/gpuvp/debug_flags.h"
 #include "apps/gpuvp/recording_file.h"
@@ -40,6 +41,7 @@ struct RunOptions {
   std::string out = "gpuvp-results";
   std::optional<std::string> timeout;
   std::optional<std::string> record;
+  CheckOption check;
 };
 
 RunOptions read_options(CommandLine& line) {
@@ -50,6 +52,7 @@ RunOptions read_options(CommandLine& line) {
   line.option("--out DIR", options.out, "The results folder (default: gpuvp-results)");
   line.option("--timeout TIME", options.timeout, "Fail the run after this much wall-clock time, such as 60s");
   line.option("--record FILE", options.record, "Keep what the back end answers, for --backend replay:FILE");
+  options.check.declare(line);
   options.debugging.declare(line);
   line.examples({"gpuvp run saxpy.cu -- 1000000", "gpuvp run shared.yaml --set gpu.sharing=mps"});
   options.program_arguments = line.take_words_after_dashes();
@@ -103,10 +106,11 @@ int scenario_exit_code(const Results& results) {
                                                                                               : exit_success;
 }
 
-int program_exit_code(const TenantResult& tenant) {
+int program_exit_code(const TenantResult& tenant, bool is_checked) {
   if (!tenant.process) return tenant.status == TenantStatus::failed ? exit_not_the_program : exit_success;
   if (tenant.process->signal) return exit_by_signal + *tenant.process->signal;
   const int code = tenant.process->exit_code.value_or(exit_not_the_program);
+  if (code == 0 && is_checked && tenant.status == TenantStatus::failed) return exit_not_the_program;
   // Success would hide that gpuvp did not do all that the program asked.
   return code == 0 && has_incident(tenant, platform::Incident::Kind::beyond_the_platform) ? exit_not_the_program : code;
 }
@@ -137,7 +141,7 @@ void publish_and_report(const Results& results, const platform::ResultsFolder& f
 
 int run_file(const RunOptions& options) {
   const bool one_program = !is_scenario(options.file);
-  const bridge::BackendRequest request = options.backend.request();
+  const bridge::BackendRequest request = options.check.adapt(options.backend.request());
   const auto timeout =
       options.timeout ? std::optional(parse_option("--timeout", *options.timeout, parse_time)) : std::nullopt;
   platform::RunPlan plan{.scenario = scenario_of(options), .passes_streams = one_program};
@@ -145,6 +149,7 @@ int run_file(const RunOptions& options) {
   const StopRequest stop;
   plan.programs = platform::prepare_programs(plan.scenario);
   plan.backend = choose_backend(request, plan.scenario, stop.flag());
+  plan.checks = options.check.checks_on(plan.backend);
 
   if (timeout) stop.request_after(*timeout);
   std::vector<std::string> files = platform::output_files(plan);
@@ -167,7 +172,8 @@ int run_file(const RunOptions& options) {
 
   if (timed_out) return one_program ? exit_not_the_program : exit_failed;
   if (results.cut_short) return exit_by_signal + stop.signal();
-  return one_program ? program_exit_code(results.tenants.front()) : scenario_exit_code(results);
+  return one_program ? program_exit_code(results.tenants.front(), options.check.is_given())
+                     : scenario_exit_code(results);
 }
 
 }  // namespace

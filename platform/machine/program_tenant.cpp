@@ -51,6 +51,7 @@ class ProgramTenant : public Tenant {
         program_(std::get<ProgramSpec>(spec_.work)),
         executor_({.open_session = [this] { return open_backend_session(plan_, {spec_.name}, os_.events()); },
                    .watchdog = watchdog(),
+                   .checks = plan_.checks,
                    .review_cost = std::bind_front(&ProgramTenant::review_cost, this)},
                   [this] { advance(0, 1); }),
         streams_{input(), output(output_file(spec_.name), STDOUT_FILENO),

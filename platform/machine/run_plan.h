@@ -46,6 +46,7 @@ struct RunPlan {
   Scenario scenario;
   Programs programs;
   bridge::BackendChoice backend;
+  bridge::Checks checks;
   /// Gets the timeline, and the programs' output. With none, both are dropped.
   std::filesystem::path output_folder;
   bool passes_streams = false;  ///< whether the program also has gpuvp's own standard streams
@@ -55,7 +56,7 @@ struct RunPlan {
   std::function<void(Time)> on_progress;
   std::map<std::string, std::shared_ptr<const Replay>> replays;  ///< by tenant; `simulate` makes them
   std::shared_ptr<bridge::replay::Recorder> recorder;
-  std::map<std::string, MeasuredTimes> known_times;              ///< by tenant; they replace the back end's
+  std::map<std::string, MeasuredTimes> known_times;  ///< by tenant; they replace the back end's
   bool lists_launches = false;
   DebugOptions debugging;  ///< a run alone has none
 
