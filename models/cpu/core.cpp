@@ -19,6 +19,14 @@ constexpr Bytes thread_stack = 1_MiB;
 
 std::uint64_t timer_count_at(Time time) { return time / (Time{1s} / timer_hertz); }
 
+/// Null unless the grant covers all of the region.
+std::byte* granted_bytes(const std::optional<tlm::tlm_dmi>& dmi, const Region& region) {
+  const bool covers = dmi && dmi->is_read_write_allowed() && dmi->get_start_address() <= region.physical &&
+                      region.physical + region.size - 1 <= dmi->get_end_address();
+  if (!covers) return nullptr;
+  return reinterpret_cast<std::byte*>(dmi->get_dmi_ptr()) + (region.physical - dmi->get_start_address());
+}
+
 }  // namespace
 
 Core::Core(const sc_core::sc_module_name& name, const CoreConfig& config, std::function<void(Cpu&)> software)
@@ -149,7 +157,14 @@ bool Core::access(Access access, std::uint64_t address, std::span<std::byte> dat
 HitTable* Core::hits() { return caches_ ? &caches_->hits() : nullptr; }
 
 std::byte* Core::shortcut(Access access, std::uint64_t address, std::size_t size) {
-  return caches_ ? caches_->shortcut(access, address, size) : nullptr;
+  if (caches_) return caches_->shortcut(access, address, size);
+  // With a window, this is a region's first use, and `access` has to mirror it.
+  if (space_->window().start() != nullptr) return nullptr;
+  const Region* region = space_->pages().find(address);
+  if (region == nullptr || region->device || !region->permissions.allow(access) || size > region->end() - address)
+    return nullptr;
+  std::byte* bytes = granted_bytes(dmi_, *region);
+  return bytes != nullptr ? bytes + (address - region->start) : nullptr;
 }
 
 bool Core::access_memory(Access access, const Region& region, std::uint64_t address, std::span<std::byte> data) {
@@ -168,16 +183,10 @@ bool Core::access_memory(Access access, const Region& region, std::uint64_t addr
 
 std::byte* Core::dmi_pointer(const Region& region) {
   if (!config_.dmi) return nullptr;
-  const auto covers_region = [&] {
-    return dmi_ && dmi_->is_read_write_allowed() && dmi_->get_start_address() <= region.physical &&
-           region.physical + region.size - 1 <= dmi_->get_end_address();
-  };
-  if (!covers_region()) {
-    prepare(payload_, tlm::TLM_READ_COMMAND, region.physical, {});
-    if (!socket->get_direct_mem_ptr(payload_, dmi_.emplace())) dmi_.reset();
-    if (!covers_region()) return nullptr;
-  }
-  return reinterpret_cast<std::byte*>(dmi_->get_dmi_ptr()) + (region.physical - dmi_->get_start_address());
+  if (std::byte* bytes = granted_bytes(dmi_, region)) return bytes;
+  prepare(payload_, tlm::TLM_READ_COMMAND, region.physical, {});
+  if (!socket->get_direct_mem_ptr(payload_, dmi_.emplace())) dmi_.reset();
+  return granted_bytes(dmi_, region);
 }
 
 void Core::withdraw_dmi(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) {

@@ -139,6 +139,19 @@ std::optional<std::uint32_t> Retrace::fetch(std::uint64_t address) {
   return core_->fetch(address);
 }
 
+std::byte* Retrace::shortcut(Access kind, std::uint64_t address, std::size_t size) {
+  if (pass_ == Pass::recording) {
+    std::byte* bytes = core_->shortcut(kind, address, size);
+    if (bytes != nullptr && kind == Access::write) real_stores_.note({bytes, size});
+    return bytes;
+  }
+  if (pass_ == Pass::stepping) return nullptr;
+  const std::span<std::byte> place = memory_at(kind, address, size);
+  if (place.size() < size || (pass_ == Pass::scouting && (*test_)({kind, address, size}))) return nullptr;
+  if (kind == Access::write) stores_.note(place);
+  return place.data();
+}
+
 bool Retrace::access(Access kind, std::uint64_t address, std::span<std::byte> data) {
   const MemoryAccess access{kind, address, data.size()};
   if (pass_ == Pass::recording) return record_access(access, data);

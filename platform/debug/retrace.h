@@ -64,6 +64,7 @@ class Retrace : private models::CoreServices {
   enum class Pass : std::uint8_t { recording, blocks, scouting, stepping };
 
   bool access(models::Access kind, std::uint64_t address, std::span<std::byte> data) override;
+  std::byte* shortcut(models::Access kind, std::uint64_t address, std::size_t size) override;
   std::optional<std::uint32_t> fetch(std::uint64_t address) override;
   std::uint64_t timer_count() const override { return core_->timer_count(); }
 

@@ -45,7 +45,8 @@ void Waveforms::hold(Signal signal, Time start, Time end) {
 }
 
 void Waveforms::add(const Change& change) {
-  if (changes_.size() == change_limit_) cut_ = std::min(cut_, change.time);
+  if (changes_.size() == change_limit_ && cut_ == never)
+    cut_ = std::max(change.time, std::ranges::max(changes_, {}, &Change::time).time);
   // A span is told at its end, so some that began before the cut are still to come.
   if (change.time < cut_) changes_.push_back(change);
 }

@@ -27,12 +27,11 @@ bool is_users(const SourcePlace& frame) { return !frame.file.empty() && !is_in_s
 
 /// Of the libraries' inner workings, only the function that the user's code called tells the user anything.
 std::vector<SourcePlace> without_libraries(const std::vector<SourcePlace>& frames) {
-  const bool has_lines = std::ranges::any_of(frames, is_users);
   std::vector<SourcePlace> kept;
   for (auto frame = frames.begin(); frame != frames.end(); ++frame) {
     const bool is_called_by_user = frame + 1 != frames.end() && is_users(frame[1]);
     const bool is_internal = is_in_system_header(*frame) || frame->function.starts_with("__") ||
-                             (has_lines && frame->function == "execute_native_thread_routine");
+                             frame->function == "execute_native_thread_routine";
     if (!is_internal || is_called_by_user) kept.push_back(*frame);
   }
   return kept.empty() ? frames : kept;
@@ -48,21 +47,36 @@ std::string text_of(const SourcePlace& frame) {
 Backtracer::Backtracer(const Process& process)
     : information_(process.program().image(), process.program().load_offset()) {}
 
-std::vector<SourcePlace> Backtracer::frames_of(const Thread& thread) {
+std::vector<std::uint64_t> Backtracer::addresses_of(const Thread& thread) {
   const Process& process = thread.process();
-  std::vector<std::uint64_t> addresses = information_.unwind(
-      thread.registers, [&](std::uint64_t address) { return word_at(process, address); }, frames_searched);
-  if (addresses.size() < 2) addresses = frame_pointer_chain(thread, frames_searched);
+  const auto is_code = [&](std::uint64_t address) {
+    return process.memory().usable(address, 1, models::Access::execute).has_value();
+  };
+  // After a call through a bad pointer, all is still as it was at the call.
+  models::Registers registers = thread.registers;
+  const bool is_astray = !is_code(registers.pc);
+  if (is_astray) registers.pc = registers.x[models::Registers::link] - models::instruction_size;
 
-  std::vector<SourcePlace> frames, places;
-  for (std::size_t index = 0; index < addresses.size(); ++index) {
-    const std::uint64_t address = addresses[index];
-    const std::string function = process.program().symbol_at(address);
+  std::vector<std::uint64_t> addresses = information_.unwind(
+      registers, [&](std::uint64_t address) { return word_at(process, address); }, frames_searched);
+  if (is_astray) addresses.insert(addresses.begin(), thread.registers.pc);
+  if (addresses.size() < 2) addresses = frame_pointer_chain(thread, frames_searched);
+  addresses.erase(std::find_if_not(addresses.begin() + 1, addresses.end(), is_code), addresses.end());
+  return addresses;
+}
+
+std::vector<SourcePlace> Backtracer::frames_of(const Thread& thread) {
+  std::vector<SourcePlace> frames;
+  for (const std::uint64_t address : addresses_of(thread)) {
+    const std::string function = thread.process().program().symbol_at(address);
     if (function == "start_thread") break;
-    if (function.empty() && index > 0) continue;
-    if (index == 0 || address != addresses[index - 1]) places = information_.places_at(address);
-    if (places.empty()) places.emplace_back();
-    places.back().function = function.empty() ? fmt::format("{:#x}", address) : function;
+    const auto [entry, is_new] = places_.try_emplace(address);
+    std::vector<SourcePlace>& places = entry->second;
+    if (is_new) {
+      places = information_.places_at(address);
+      if (places.empty()) places.emplace_back();
+      places.back().function = function.empty() ? fmt::format("{:#x}", address) : function;
+    }
     frames.insert(frames.end(), places.begin(), places.end());
     if (function == "main") break;
   }

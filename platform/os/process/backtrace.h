@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,9 +22,11 @@ class Backtracer {
   std::vector<std::string> describe(const Thread& thread);
 
  private:
+  std::vector<std::uint64_t> addresses_of(const Thread& thread);
   std::vector<SourcePlace> frames_of(const Thread& thread);
 
   DebugInformation information_;
+  std::map<std::uint64_t, std::vector<SourcePlace>> places_;  // threads and recursion repeat addresses
 };
 
 /// Where the innermost functions on the thread's stack are, by way of the frame pointers that AArch64 code keeps.

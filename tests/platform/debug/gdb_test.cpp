@@ -69,7 +69,7 @@ TEST_F(Gdb, WatchesWritesReadsAndBoth) {
   DebuggedRun run("sequence");
   EXPECT_TRUE(shows(run.gdb({"watch counter", "continue", "continue", "delete", "rwatch limit", "continue", "delete",
                              "awatch counter", "continue", "continue"}),
-                    {"Old value = 0\nNew value = 1\nvisit", "Old value = 1\nNew value = 3\nvisit", "Value = 7",
+                    {"Old value = 0\nNew value = 1", "visit (round=", "Old value = 1\nNew value = 3", "Value = 7",
                      "Value = 3", "Old value = 3\nNew value = 6"}));
   EXPECT_EQ(run.finish().out, "121 6 1042\n");
 }
@@ -84,8 +84,8 @@ TEST_F(Gdb, TwoThreadsReachOneBreakpointTogether) {
   EXPECT_TRUE(contains(text, "\"right\" hit Breakpoint 1, meet (number=22)"));
   EXPECT_EQ(occurrences(text, " = 11\n"), 1);
   EXPECT_EQ(occurrences(text, " = 22\n"), 1);
-  EXPECT_TRUE(shows(text, {"\"main\" (waits for thread 2 (left) to end)", "$3 = 0", "exited normally",
-                           "already hit 40 times", "the thread is in a system call"}));
+  EXPECT_TRUE(shows(text, {"Thread 1 \"main\"", "$3 = 0", "exited normally", "already hit 40 times",
+                           "the thread is in a system call"}));
   EXPECT_EQ(run.finish().out, "660\n");
 }
 
@@ -136,7 +136,7 @@ TEST_F(Gdb, ASessionChangesNoResult) {
 TEST_F(Gdb, StopsAtACrashAndAnAbort) {
   DebuggedRun crash("crash");
   EXPECT_TRUE(shows(crash.gdb({"continue", "backtrace", "print add(2, 3)", "continue"}),
-                    {"received signal SIGSEGV", line_of("bad store"), line_of("outer call"), "$1 = 5",
+                    {"received signal SIGSEGV", line_of("inlined call"), line_of("outer call"), "$1 = 5",
                      "terminated with signal SIGSEGV", "through a null pointer"}));
   EXPECT_EQ(crash.finish().exit_code, 128 + SIGSEGV);
 
@@ -148,9 +148,10 @@ TEST_F(Gdb, StopsAtACrashAndAnAbort) {
 
 TEST_F(Gdb, StopsAtADeadlock) {
   DebuggedRun run("deadlock");
-  EXPECT_TRUE(shows(run.gdb({"continue", "info threads", "thread 3", "backtrace"}),
-                    {"received signal SIGSTOP", "waits on \"second_lock\", which thread 3 holds",
-                     "waits on \"first_lock\", which thread 2 holds", line_of("second lock"), "deadlock"}));
+  EXPECT_TRUE(
+      shows(run.gdb({"continue", "info threads", "thread 3", "backtrace"}),
+            {"received signal SIGSTOP", "(waits for thread 2 to end)", "waits on \"second_lock\", which thread 3 holds",
+             "waits on \"first_lock\", which thread 2 holds", line_of("second lock"), "deadlock"}));
   EXPECT_EQ(run.finish().exit_code, 125);
 }
 
@@ -283,7 +284,6 @@ TEST(GdbServer, MalformedPacketsDoNoHarm) {
     for (int round = 0; round < 2000; ++round) {
       std::string packet(1, pick("?qHTgGpPmMXZzv"));
       while (random.next() % 12 != 0) packet += pick("0048ff,,:;=-}\xff");
-      // No register is written: 16 digits in a row would have to follow an equals sign.
       client.ask(packet);
     }
     EXPECT_EQ(client.ask("?"), "T05thread:1;");

@@ -31,7 +31,9 @@ TEST(Backtrace, HasFunctionsFilesAndLinesButNoFolders) {
 TEST(Backtrace, LeadsThroughTheLibrariesToTheUsersLine) {
   EXPECT_TRUE(contains(cause_of("failed_assertion"), fmt::format("called from check ({})", line_of("assertion"))));
   EXPECT_TRUE(contains(cause_of("uncaught"), fmt::format("called from uncaught ({})", line_of("throw"))));
-  EXPECT_TRUE(contains(cause_of("null_call"), fmt::format("called from null_call ({})", line_of("null call"))));
+  EXPECT_TRUE(
+      contains(cause_of("null_call"),
+               fmt::format("in 0x0\n  called from null_call ({})\n  called from run_case", line_of("null call"))));
   EXPECT_TRUE(contains(cause_of("overflow"), fmt::format("recurse ({}), repeatedly", line_of("recursion"))));
   EXPECT_EQ(occurrences(cause_of("deadlock"), fmt::format("called from take_both ({})", line_of("second lock"))), 2);
 }
