@@ -202,7 +202,6 @@ class CudaBackend : public Backend {
   KernelTimer timer_{driver_};
   KernelLimits limits_;
   std::vector<LoadedModule> modules_;
-  KernelLimits limits_;
 };
 
 }  // namespace
