@@ -61,42 +61,54 @@ class RandomAccesses : public testing::TestWithParam<int> {
 };
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomAccesses, testing::Range(0, 3));
 
-TEST_P(RandomAccesses, LeaveOneWriterOrManyReadersAndNoStaleCopy) {
-  constexpr unsigned cores = 5;
-  constexpr std::uint64_t lines = 40;
-  CoherentTags tags(tiny, cores);
-  // The tags hold no data, so the test numbers each line's versions, and keeps the one that each core has seen.
+/// The tags hold no data, so this numbers each line's versions, and keeps the one that each core has seen.
+struct VersionedLines {
+  static constexpr unsigned cores = 5;
+  static constexpr std::uint64_t lines = 40;
+
+  void core_access(unsigned core, std::uint64_t line, bool write) {
+    tags.access(core, line, write);
+    seen[core][line] = version[line] += write ? 1 : 0;
+    ASSERT_GE(state_in(tags.l1(core), line), write ? LineState::modified : LineState::shared);
+  }
+
+  void device_access(std::uint64_t first, std::uint64_t last, bool write) {
+    tags.device_access(first, last, write);
+    for (std::uint64_t line = first; line <= last; ++line) {
+      version[line] += write ? 1 : 0;
+      for (unsigned core = 0; core < cores; ++core) ASSERT_LE(state_in(tags.l1(core), line), LineState::shared);
+    }
+  }
+
+  void check(std::uint64_t line) {
+    int copies = 0;
+    bool owned = false;
+    for (unsigned core = 0; core < cores; ++core) {
+      const LineState state = state_in(tags.l1(core), line);
+      if (state == LineState::invalid) continue;
+      ASSERT_EQ(seen[core][line], version[line]);
+      owned |= state != LineState::shared;
+      ++copies;
+    }
+    ASSERT_TRUE(copies == 1 || !owned);
+  }
+
+  CoherentTags tags{tiny, cores};
   std::array<int, lines> version{};
   std::array<std::array<int, lines>, cores> seen{};
-  for (int round = 0; round < 3000; ++round) {
-    const std::uint64_t line = random.below(lines);
+};
+
+TEST_P(RandomAccesses, LeaveOneWriterOrManyReadersAndNoStaleCopy) {
+  VersionedLines memory;
+  for (int round = 0; round < 3000 && !HasFailure(); ++round) {
+    const std::uint64_t line = random.below(VersionedLines::lines);
     const bool write = random.below(3) == 0;
     if (random.below(40) == 0) {
-      const std::uint64_t last = line + random.below(lines - line);
-      tags.device_access(line, last, write);
-      for (std::uint64_t each = line; each <= last; ++each) {
-        version[each] += write ? 1 : 0;
-        const LineState most = write ? LineState::invalid : LineState::shared;
-        for (unsigned core = 0; core < cores; ++core) ASSERT_LE(state_in(tags.l1(core), each), most);
-      }
+      memory.device_access(line, line + random.below(VersionedLines::lines - line), write);
     } else {
-      const unsigned core = random.below(cores);
-      tags.access(core, line, write);
-      seen[core][line] = version[line] += write ? 1 : 0;
-      ASSERT_GE(state_in(tags.l1(core), line), write ? LineState::modified : LineState::shared);
+      memory.core_access(random.below(VersionedLines::cores), line, write);
     }
-
-    std::array<int, lines> copies{};
-    std::array<bool, lines> owned{};
-    for (unsigned core = 0; core < cores; ++core) {
-      for (std::uint64_t each = 0; each < lines; ++each) {
-        const LineState state = state_in(tags.l1(core), each);
-        if (state == LineState::invalid) continue;
-        ASSERT_EQ(seen[core][each], version[each]);
-        owned[each] |= state != LineState::shared;
-        ASSERT_TRUE(++copies[each] == 1 || !owned[each]);
-      }
-    }
+    for (std::uint64_t each = 0; each < VersionedLines::lines; ++each) memory.check(each);
   }
 }
 
