@@ -56,7 +56,7 @@ platform::Validation compare(const ValidateOptions& options) {
   if (options.against) measurement = saved_measurement(options, plan.scenario);
 
   const StopRequest stop;
-  std::vector<std::string> files = platform::output_files(plan.scenario);
+  std::vector<std::string> files = platform::output_files(plan);
   files.emplace_back(validation_file);
   const platform::ResultsFolder folder(options.out, files);
   plan.programs = platform::prepare_programs(plan.scenario);
