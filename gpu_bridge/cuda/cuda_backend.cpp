@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <climits>
 #include <mutex>
-#include <utility>
 
 #include "gpu_bridge/cuda/captured_output.h"
 #include "gpu_bridge/cuda/device_window.h"
@@ -112,7 +111,6 @@ class CudaBackend : public Backend {
     set_limit(Limit::heap_bytes, limits_.heap, launch.limits.heap, "a heap");
     const Function function = module.function(launch.kernel);
     allow_dynamic_shared(function, launch.dynamic_shared);
-    set_limits(launch.limits);
     module.before_launch(kernel, arguments);
     const KernelRun run =
         timer_.run({function, launch.grid, launch.block, static_cast<unsigned>(launch.dynamic_shared.count),
@@ -178,20 +176,6 @@ class CudaBackend : public Backend {
           fmt::format("the real GPU ({}) cannot give a block {} of dynamic shared memory. Use --backend cpu",
                       driver_.card(), to_text(size)));
     }
-  }
-
-  void set_limits(const KernelLimits& wanted) {
-    const auto set = [&](Limit limit, Bytes& present, Bytes size) {
-      if (std::exchange(present, size) == size) return;
-      // The driver keeps the size of a buffer that a kernel has used, as it would for the program itself.
-      const Status status = driver_.set_limit(limit, size.count);
-      if (status == Status::success || status == Status::invalid_value) return;
-      throw RequestError(fmt::format("the real GPU ({}) has no room for a limit of {} from cudaDeviceSetLimit: {}",
-                                     driver_.card(), to_text(size), driver_.describe(status)));
-    };
-    set(Limit::stack_bytes, limits_.stack, wanted.stack);
-    set(Limit::printf_buffer_bytes, limits_.printf_buffer, wanted.printf_buffer);
-    set(Limit::heap_bytes, limits_.heap, wanted.heap);
   }
 
   const Driver& driver_;
