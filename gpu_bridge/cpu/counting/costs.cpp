@@ -49,6 +49,7 @@ void cost_function(Function& function, KernelCosts& costs) {
       costs.index_of[statement.source] = costs.memory_instructions.size();
       costs.memory_instructions.push_back({.kind = kind_of(statement, listing),
                                            .is_guarded = statement.is_guarded(),
+                                           .is_copy = statement.name == "cp",
                                            .size = code[index].access_size,
                                            .segment = segment.number,
                                            .region = listing.is_used(statement) ? region_of[index] : none});

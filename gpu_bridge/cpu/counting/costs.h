@@ -24,7 +24,8 @@ struct MemoryInstruction {
 
   Kind kind = Kind::load;
   bool is_guarded = false;
-  u32 size = 0;  ///< in bytes, of one lane's access
+  bool is_copy = false;  ///< from global to shared memory. Only its load is counted
+  u32 size = 0;          ///< in bytes, of one lane's access
   u32 segment = 0;
   u32 region = 0;  ///< none if nothing waits for it
 };

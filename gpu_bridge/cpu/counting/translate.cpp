@@ -108,6 +108,8 @@ Translation move(const Statement& statement, const Listing& listing) {
 
 Translation translate_alone(const Statement& statement) {
   if (statement.is({"ld", "ldu", "st", "atom", "red"})) return memory_access(statement);
+  if (const u64* size = statement.literal(2); statement.name == "cp" && size != nullptr)
+    return {.work = {.plain = 1}, .access_size = static_cast<u32>(*size)};
   // A branch that may part a warp also has to say where its lanes meet again.
   if (statement.leaves_block()) return {{.plain = statement.is_guarded() ? 1.5 : 1}, branch_latency};
   if (statement.is_barrier()) return {{.barriers = 1}, barrier_latency, true};

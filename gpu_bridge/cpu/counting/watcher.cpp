@@ -52,10 +52,11 @@ void Watcher::watch(unsigned warp, const MemoryRequest& request) {
   const u32 index = found->second;
   std::vector<LineUse>& trace = traces.back().warps[warp];
   const bool is_global = request.space == ptx::Space::global, is_traced = is_global && trace.size() < longest_trace_;
+  const MemoryInstruction& instruction = costs_.memory_instructions[index];
+  if (instruction.is_copy && !is_global) return;
   const u64 weight = is_traced ? 1 : weight_of_next(index);
   if (weight == 0) return;
 
-  const MemoryInstruction& instruction = costs_.memory_instructions[index];
   const RequestShape shape(request, instruction);
   seen[index].requests += weight;
   shape.count(seen[index].counters, weight);

@@ -24,7 +24,7 @@ constexpr double special_cycles = 2;
 constexpr double barrier_cycles = 2;
 constexpr double constant_pass_cycles = 2;
 constexpr double block_start_cycles = 157;
-constexpr double link_cycles_per_sector = 0.5;
+constexpr double link_cycles_per_sector = 0.5;  // between the SM and the L2 cache
 constexpr double link_cycles_per_line = 1;
 // The same in the L2 cache, when every SM keeps it busy:
 constexpr double l2_read_sector_cycles = 1.05;
@@ -37,6 +37,7 @@ constexpr double atomic_turn_cycles = 1.4;
 // Latencies in cycles, beyond a hit in the L1 cache:
 constexpr double l2_latency = 250;
 constexpr double dram_latency = 690;
+// Cycles from the end of a block to the first result of the next in its place:
 constexpr double block_turnover = 250;
 constexpr double turnover_per_warp = 3;
 /// Lone sectors get this much less of DRAM's bandwidth than whole lines do.
@@ -123,36 +124,41 @@ class Estimator {
 
   /// A kernel that wastes half of what it is short of has the waste to blame.
   Bottleneck root_of(Bottleneck cause) const {
+    const auto is_one_of = [&](std::initializer_list<Bottleneck> causes) {
+      return std::ranges::count(causes, cause) > 0;
+    };
     const double sectors = real(counters_.global_sectors);
     const bool wastes_sectors =
         2 * real(counters_.global_bytes) < sectors * sector_bytes && sectors > 4 * real(counters_.global_requests);
     const bool wastes_lanes = 2 * real(counters_.thread_instructions) < real(counters_.warp_instructions) * warp_size;
-    if (cause >= l1_bandwidth && cause <= memory_bandwidth && wastes_sectors) return uncoalesced_access;
+    if (is_one_of({l1_bandwidth, l2_bandwidth, memory_bandwidth}) && wastes_sectors) return uncoalesced_access;
     if (cause != contended_atomics && 2 * blocks_ <= gpu_.sms) return too_few_blocks;
-    return cause >= instruction_throughput && cause <= special_functions && wastes_lanes ? divergence : cause;
+    const bool computes =
+        is_one_of({instruction_throughput, integer_arithmetic, fp32_arithmetic, fp64_arithmetic, special_functions});
+    return computes && wastes_lanes ? divergence : cause;
   }
 
   Limit arithmetic() const {
     const auto cycles_at = [&](double teraflops) {
       return 2 * warp_size * gpu_.sms * gpu_.clock.hertz / (teraflops * 1e12);
     };
-    return combined(
-        overlap_of_units,
-        {
-            on_busiest_sm(instruction_throughput, real(counters_.machine_instructions) * issue_cycles),
-            on_busiest_sm(integer_arithmetic,
-                          real(std::max(counters_.logic_operations, counters_.multiply_operations)) * integer_cycles),
-            on_busiest_sm(fp32_arithmetic, real(counters_.fp32_operations) * cycles_at(gpu_.fp32_teraflops)),
-            on_busiest_sm(fp64_arithmetic, real(counters_.fp64_operations) * cycles_at(gpu_.fp64_teraflops)),
-            on_busiest_sm(special_functions, real(counters_.special_operations) * special_cycles),
-            on_busiest_sm(barriers, real(counters_.barriers) * barrier_cycles),
-        });
+    const std::uint64_t integer_operations = std::max(counters_.logic_operations, counters_.multiply_operations);
+    const std::initializer_list<Limit> pipelines = {
+        {instruction_throughput, real(counters_.machine_instructions) * issue_cycles},
+        {integer_arithmetic, real(integer_operations) * integer_cycles},
+        {fp32_arithmetic, real(counters_.fp32_operations) * cycles_at(gpu_.fp32_teraflops)},
+        {fp64_arithmetic, real(counters_.fp64_operations) * cycles_at(gpu_.fp64_teraflops)},
+        {special_functions, real(counters_.special_operations) * special_cycles},
+        {barriers, real(counters_.barriers) * barrier_cycles},
+    };
+    const Limit all = combined(overlap_of_units, pipelines);
+    return on_busiest_sm(all.cause, all.cycles);
   }
 
   /// Shared memory, the L1 cache and shuffles are one unit, which makes a pass each cycle.
   Limit on_chip_memory() const {
-    const double conflicts = real(counters_.shared_conflict_passes),
-                 shared = real(counters_.shared_passes + counters_.shuffles);
+    const double conflicts = real(counters_.shared_conflict_passes);
+    const double shared = real(counters_.shared_passes + counters_.shuffles);
     const Bottleneck cause = slowest({{shared_memory, shared - conflicts},
                                       {bank_conflicts, conflicts},
                                       {local_memory, real(counters_.local_passes)},
@@ -194,8 +200,8 @@ class Estimator {
     // The warps of a block leave a barrier one after the other.
     const double overhead =
         block_turnover + turnover_per_warp * warps_per_block_ + real(counters_.barriers) * barrier_cycles / blocks_;
-    const double working = real(counters_.path_cycles) / blocks_,
-                 waiting = real(counters_.path_misses) * miss / blocks_;
+    const double working = real(counters_.path_cycles) / blocks_;
+    const double waiting = real(counters_.path_misses) * miss / blocks_;
     const double longest = real(counters_.longest_path_cycles) + real(counters_.longest_path_misses) * miss;
     const double waves = std::ceil(blocks_of_busiest_sm_ / resident_);
     return {waiting > working ? memory_latency : instruction_latency,
@@ -217,8 +223,8 @@ KernelEstimate estimate_kernel(const KernelCounters& counters, const KernelShape
 }
 
 KernelProfile profile_launch(const KernelCounters& counters, const KernelEstimate& estimate) {
-  const double seconds = to_seconds(estimate.duration), reads = real(counters.l1_read_sectors),
-               past_l1 = l2_bytes(counters);
+  const double seconds = to_seconds(estimate.duration);
+  const double reads = real(counters.l1_read_sectors), past_l1 = l2_bytes(counters);
   KernelProfile profile{
       .warp_instructions = counters.warp_instructions,
       .global_atomics = counters.global_atomics,

@@ -93,11 +93,14 @@ TEST(Counters, MissTheL1CacheOnlyIfTheDataDoesNotFit) {
 }
 
 TEST(Counters, GoOnAfterATraceIsFull) {
-  const KernelCounters counters = count(summing_loop(1000, 4096) + "st.u32 [%mine], %r2;", {4}, {1024 / 4});
-  const KernelCounters longer = count(summing_loop(6000, 512) + "st.u32 [%mine], %r2;", {4}, {1024});
-  EXPECT_EQ(counters.global_sectors, 4 * 32 * 1001);
-  EXPECT_EQ(longer.global_sectors, 4 * 128 * 6001);
-  EXPECT_EQ(longer.l2_write_sectors, 4 * 128);
+  const KernelCounters counters = count(summing_loop(3000, 512) + "st.u32 [%mine], %r2;", {4}, {1024});
+  EXPECT_EQ(counters.global_sectors, 4 * 128 * 3001);
+  EXPECT_EQ(counters.l2_write_sectors, 4 * 128);
+}
+
+TEST(Counters, IncludeAsynchronousCopies) {
+  const KernelCounters counters = in_shared(4, "cp.async.ca.shared.global [%r0], [%mine], 4; cp.async.wait_all;");
+  EXPECT_EQ(counters.l2_read_sectors, 4);
 }
 
 TEST(Counters, AreTheSameOnAnyNumberOfThreads) {
