@@ -1,12 +1,13 @@
 gpuvp_test(command_tests
   SOURCES check_test.cpp gpu_test.cpp inspect_test.cpp kernel_time_test.cpp linux_test.cpp multicore_test.cpp
-    run_test.cpp serve_test.cpp
+    recording_test.cpp run_test.cpp serve_test.cpp
   USES test_workspace)
 add_dependencies(command_tests product)
 
 if(CUDAToolkit_FOUND)
   foreach(source
       ${CMAKE_CURRENT_SOURCE_DIR}/programs/checked.cu
+      ${CMAKE_CURRENT_SOURCE_DIR}/programs/busy_threads.cu
       ${CMAKE_CURRENT_SOURCE_DIR}/programs/gpu_tenant.cu
       ${PROJECT_SOURCE_DIR}/apps/examples/sharing/mandelbrot.cu
       ${PROJECT_SOURCE_DIR}/apps/examples/sharing/nbody.cu

@@ -63,7 +63,7 @@ class RemoteRun : public testing::Test {
   TestServer server;
 };
 
-TEST_F(RemoteRun, GivesTheSameBytesAsALocalOne) {
+TEST_F(RemoteRun, GivesTheSameBytesAsALocalOneAndAsItsReplay) {
   const std::string scenario = "gpu: {count: 2}\ntenants:\n" + tenant("a", "compute") + tenant("b", "compute_later") +
                                tenant("c", "compute_blocking") + tenant("faulty", "bad_access");
   const auto results = [&](const std::vector<std::string>& options) {
@@ -75,7 +75,13 @@ TEST_F(RemoteRun, GivesTheSameBytesAsALocalOne) {
     }
     return files;
   };
-  EXPECT_EQ(results(through(server)), results({}));
+  const std::vector<std::string> local = results({});
+  std::vector<std::string> recording = through(server);
+  recording.insert(recording.end(), {"--record", "run.rec"});
+  EXPECT_EQ(results(recording), local);
+  std::vector<std::string> replayed = results({"--backend", "replay:run.rec"});
+  replayed.front().replace(replayed.front().find("replay"), 6, "cpu");
+  EXPECT_EQ(replayed, local);
   EXPECT_GT(workspace.summary().number("/tenants/a/slowdown"), 1);
 }
 
