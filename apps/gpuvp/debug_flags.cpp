@@ -19,18 +19,19 @@ std::uint16_t parse_port(const std::string& text) {
 }
 
 std::string debugged_tenant(const platform::Scenario& scenario, const std::optional<std::string>& wanted) {
-  std::vector<std::string_view> programs;
+  std::vector<std::string> programs;
   for (const platform::TenantSpec& tenant : scenario.tenants) {
     if (std::holds_alternative<platform::ProgramSpec>(tenant.work)) {
-      programs.push_back(tenant.name);
+      for (std::size_t rank = 0; rank < tenant.ranks.size(); ++rank) programs.push_back(tenant.rank_name(rank));
     } else if (tenant.name == wanted) {
       throw InputError(fmt::format("--gdb-tenant: \"{}\" is a trace, and has no code. Name a program", *wanted));
     }
   }
   if (programs.empty()) throw InputError("--gdb: no tenant is a program, and a trace has no code to debug");
-  if (!wanted) return std::string(programs.front());
+  if (!wanted) return programs.front();
   if (std::ranges::find(programs, *wanted) != programs.end()) return *wanted;
-  throw InputError("--gdb-tenant: " + unknown_choice("tenant", *wanted, programs));
+  throw InputError("--gdb-tenant: " +
+                   unknown_choice("tenant", *wanted, std::vector<std::string_view>(programs.begin(), programs.end())));
 }
 
 void choose_output(std::string_view word, platform::DebugOptions& options) {
@@ -45,7 +46,8 @@ void choose_output(std::string_view word, platform::DebugOptions& options) {
 
 void DebugFlags::declare(CommandLine& line) {
   line.option("--gdb PORT", port_, "Wait for gdb-multiarch on this port of 127.0.0.1; 0 takes any that is free");
-  line.option("--gdb-tenant NAME", tenant_, "The tenant that GDB sees (default: the first program)");
+  line.option("--gdb-tenant NAME", tenant_,
+              "The tenant that GDB sees (default: the first program), or NAME/N for a rank");
   line.option("--emit LIST", emitted_, "Also write any of vcd,bus,profile into the results folder");
 }
 

@@ -61,9 +61,9 @@ class RecordedSession : public Backend {
       if (!stream_) return;  // a debugger is looking
       transfer_.read(from, {bytes.size()});
       content_.append(bytes);
-    } else if (!std::ranges::equal(held, bytes)) {
+    } else if (std::memcmp(held.data(), bytes.data(), bytes.size()) != 0) {
       if (run_) run_->kernel_writes.push_back(keep_change(from, held, bytes));
-      std::ranges::copy(bytes, held.begin());
+      std::memcpy(held.data(), bytes.data(), bytes.size());
     }
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 #include <optional>
 
@@ -65,7 +66,7 @@ class ReplayedSession : public Backend {
 
   void read(DeviceAddress from, std::span<std::byte> bytes) override {
     if (const auto held = shared_.find(from, bytes.size()); !held.empty()) {
-      std::ranges::copy(held, bytes.begin());
+      std::memcpy(bytes.data(), held.data(), held.size());
       return;
     }
     require_operation();

@@ -22,6 +22,7 @@ class CachePort {
   };
 
   CachePort(MemorySystem& caches, unsigned core, Frequency clock);
+  void set_clock(Frequency clock) { clock_ = clock; }
 
   /// Runs `engine` in short slices, since it counts only instructions and the time also depends on the stalls.
   EngineStop run(InstructionEngine& engine, Registers& registers, CoreServices& core, AddressSpace& space,
@@ -60,7 +61,7 @@ class CachePort {
 
   MemorySystem& caches_;
   const unsigned core_;
-  const Frequency clock_;
+  Frequency clock_;
   const unsigned line_bits_;
   CacheCounters& counters_;
 

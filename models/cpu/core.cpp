@@ -45,6 +45,11 @@ Core::Core(const sc_core::sc_module_name& name, const CoreConfig& config, std::f
 
 Core::~Core() = default;
 
+void Core::set_clock(Frequency clock) {
+  config_.clock = clock;
+  if (caches_) caches_->set_clock(clock);
+}
+
 Trap Core::execute(Registers& registers, AddressSpace& space, Time deadline) {
   space_ = &space;
   space.follow_dmi(dmi_withdrawals_);

@@ -35,6 +35,7 @@ class Core : public sc_core::sc_module, public Cpu, private CoreServices {
   ~Core() override;
 
   std::uint64_t instructions() const { return instructions_; }
+  void set_clock(Frequency clock);
 
   unsigned index() const override { return config_.index; }
   Trap execute(Registers& registers, AddressSpace& space, Time deadline) override;
@@ -81,7 +82,7 @@ class Core : public sc_core::sc_module, public Cpu, private CoreServices {
   bool transport_and_wait(Access access, std::uint64_t physical, std::span<std::byte> data);
   void access_register(Access access, std::uint64_t address, std::uint64_t& value);
 
-  const CoreConfig config_;
+  CoreConfig config_;
   const std::function<void(Cpu&)> software_;
   const std::unique_ptr<CachePort> caches_;
   std::uint64_t instructions_ = 0;

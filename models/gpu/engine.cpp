@@ -58,6 +58,8 @@ void GpuEngine::advance_to(Time time) { dispatcher_->advance_to(time); }
 
 GpuStatistics GpuEngine::statistics() const { return dispatcher_->statistics(); }
 
+Time GpuEngine::busy_until(Time time) const { return dispatcher_->busy_until(time); }
+
 void GpuEngine::flush_timeline() { dispatcher_->flush_timeline(); }
 
 }  // namespace gpuvp::models

@@ -50,6 +50,8 @@ class GpuEngine {
   void advance_to(Time time);
 
   GpuStatistics statistics() const;
+  /// How long it has had a kernel running by `time`, which is at most `next_event()`.
+  Time busy_until(Time time) const;
   /// Ends the timeline's unfinished spans at `now`, for a run that stops with work in flight.
   void flush_timeline();
 

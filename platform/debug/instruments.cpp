@@ -39,10 +39,10 @@ Instruments::~Instruments() = default;
 
 EventSink& Instruments::events() { return parts_->activity ? *parts_->activity : parts_->timeline; }
 
-void Instruments::attach(Process& process, models::BackendExecutor& gpu) {
+void Instruments::attach(const std::string& name, Process& process, models::BackendExecutor& gpu) {
   std::vector<Retracer*> retracers;
-  if (parts_->options.emits_profile) retracers.push_back(&parts_->profilers.emplace_back(process));
-  if (parts_->debugger && process.name() == parts_->options.gdb_tenant) {
+  if (parts_->options.emits_profile) retracers.push_back(&parts_->profilers.emplace_back(name, process));
+  if (parts_->debugger && name == parts_->options.gdb_tenant) {
     parts_->debugger->attach(gpu);
     retracers.push_back(&*parts_->debugger);
   }

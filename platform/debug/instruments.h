@@ -25,8 +25,8 @@ class Instruments {
 
   /// For the models, in place of the timeline.
   EventSink& events();
-  /// Call it before the process has run.
-  void attach(Process& process, models::BackendExecutor& gpu);
+  /// Call it before the process has run. `name` is what `--gdb-tenant` and the profile call it.
+  void attach(const std::string& name, Process& process, models::BackendExecutor& gpu);
   /// Call it between stretches of the simulation.
   void poll();
   /// Call it once the models have ended their spans.

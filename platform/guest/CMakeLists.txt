@@ -63,3 +63,5 @@ endif()
 
 add_custom_target(gpuvp_guest DEPENDS ${guest_files})
 add_dependencies(product gpuvp_guest)
+
+add_subdirectory(mpi)

@@ -17,9 +17,6 @@
 #include "platform/machine/plugged_devices.h"
 #include "platform/machine/systemc_clock.h"
 
-/// SystemC's library refers to this, for programs that leave main() to it.
-[[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return 0; }
-
 namespace gpuvp::platform {
 namespace {
 
@@ -32,9 +29,6 @@ static_assert(memory_size.count <= DeviceSpec::lowest_address &&
 
 /// Memory's time comes from the cache model. Without it, the cores' one cycle per instruction stands for that too.
 constexpr Time ideal_latency{};
-
-/// Between stretches the caller looks for Ctrl-C and for the end. They are the same in every run.
-constexpr Time stretch = 200us;
 
 struct Gpu {
   Gpu(std::size_t index, const GpuSpec& spec, EventSink& events)
@@ -113,29 +107,22 @@ class Node::Module : public sc_core::sc_module {
   }
 };
 
-Node::Node(const CpuSpec& cpu, std::span<const GpuSpec> gpus, std::span<const DeviceSpec> devices, EventSink& events) {
-  // Standard output belongs to the simulated program.
-  ::setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
-  sc_core::sc_report_handler::set_actions(sc_core::SC_INFO, sc_core::SC_DO_NOTHING);
-  sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_THROW);
-  module_ = std::make_unique<Module>("node", cpu, gpus, devices, events);
-  sc_core::sc_start(sc_core::SC_ZERO_TIME);
-}
+Node::Node(const std::string& name, const CpuSpec& cpu, std::span<const GpuSpec> gpus,
+           std::span<const DeviceSpec> devices, EventSink& events)
+    : module_(std::make_unique<Module>(name.c_str(), cpu, gpus, devices, events)) {}
 
 Node::~Node() = default;
 
 OperatingSystem& Node::os() { return *module_->os; }
 
-Time Node::now() const { return models::systemc_now(); }
-
-void Node::advance(Time end) {
-  const auto idle = std::min<std::uint64_t>(sc_core::sc_time_to_pending_activity().value(), never.count());
-  const Time span = std::min(end - now(), later_by(Time{static_cast<Time::rep>(idle)}, stretch));
-  sc_core::sc_start(models::to_systemc(span));
+void Node::slow_down(double factor) {
+  os().scheduler().slow_down(factor);
+  for (models::Core& core : module_->cores) core.set_clock({os().core_clock(core.index()).hertz / factor});
 }
 
-bool Node::is_stuck() const {
-  if (!sc_core::sc_pending_activity()) return true;
+Time Node::slowed(Time usual) const { return module_->os->scheduler().slowed(usual); }
+
+bool Node::is_passive() const {
   if (module_->os->uio_driver().has_waiters()) return false;  // what is pending may be a device at work
   // Tasks that spin on one core still take turns.
   const auto is_active = [](const Gpu& gpu) { return gpu.device.has_work() || gpu.interrupt.read(); };
@@ -143,7 +130,17 @@ bool Node::is_stuck() const {
          std::ranges::none_of(module_->gpus, is_active);
 }
 
-void Node::pause() { sc_core::sc_pause(); }
+NodeActivity Node::activity() {
+  const Time now = models::systemc_now();
+  NodeActivity activity{.rank_seconds = rank_gauges_.running.seconds_until(now),
+                        .communication_seconds = rank_gauges_.communicating.seconds_until(now)};
+  os().scheduler().update_accounts();
+  for (unsigned core = 0; core < os().cores(); ++core)
+    activity.core_seconds += to_seconds(os().scheduler().account(core).busy) / os().cores();
+  for (const Gpu& gpu : module_->gpus)
+    activity.gpu_seconds += to_seconds(gpu.device.busy_time()) / static_cast<double>(module_->gpus.size());
+  return activity;
+}
 
 std::vector<models::GpuStatistics> Node::finish() {
   os().scheduler().finish();

@@ -6,28 +6,35 @@
 
 #include "base/event_sink.h"
 #include "models/gpu/statistics.h"
+#include "platform/os/gauge.h"
 #include "platform/os/operating_system.h"
 #include "platform/results/cpu_results.h"
+#include "platform/results/node_results.h"
 #include "platform/scenario/scenario.h"
 
 namespace gpuvp::platform {
 
 /// One server in SystemC, with its operating system: cores, memory, an interrupt controller, GPUs and users' devices
-/// on one bus. SystemC elaborates once, so a process can make one node, and must keep it.
+/// on one bus. It is made during elaboration.
 class Node {
  public:
-  Node(const CpuSpec& cpu, std::span<const GpuSpec> gpus, std::span<const DeviceSpec> devices, EventSink& events);
+  Node(const std::string& name, const CpuSpec& cpu, std::span<const GpuSpec> gpus, std::span<const DeviceSpec> devices,
+       EventSink& events);
   ~Node();
 
   OperatingSystem& os();
-  Time now() const;
+  RankGauges& rank_gauges() { return rank_gauges_; }
+  /// A number that no other process on this node has.
+  std::uint32_t take_process_number() { return processes_++; }
 
-  /// Simulates on, but not past `end`, for a stretch that is short in wall-clock time.
-  void advance(Time end);
-  /// Called from within `advance`, makes it return at the present time.
-  static void pause();
-  /// Whether all tasks wait for something that nothing is going to do.
-  bool is_stuck() const;
+  /// From now on its cores, and the kernels that start, take `factor` times their usual time.
+  void slow_down(double factor);
+  Time slowed(Time usual) const;
+
+  /// Whether nothing more will happen on it, unless a message arrives.
+  bool is_passive() const;
+  /// All but its traffic, up to now.
+  NodeActivity activity();
   /// Closes the accounts and the timeline's spans, and returns each GPU's figures.
   std::vector<models::GpuStatistics> finish();
   /// Call it after `finish`.
@@ -36,6 +43,8 @@ class Node {
  private:
   class Module;
   std::unique_ptr<Module> module_;
+  RankGauges rank_gauges_;
+  std::uint32_t processes_ = 0;
 };
 
 }  // namespace gpuvp::platform

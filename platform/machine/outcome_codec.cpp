@@ -32,6 +32,7 @@ SERIALIZE(ContextStatistics, tenant, kernels, kernel_time_alone, copies, copied,
 SERIALIZE(Ratio, part, whole)
 SERIALIZE(KernelProfile, warp_instructions, global_atomics, dram_traffic, occupancy, active_lanes, coalescing,
           l1_hit_rate, l2_hit_rate, bank_conflict_ways, atomic_contention, time_by_bottleneck)
+SERIALIZE(NodeTraffic, messages_sent, messages_received, sent, received, latency_seconds)
 SERIALIZE(GpuStatistics, elapsed, busy, switching, idle, switches, utilization, sm_occupancy, fairness, contexts)
 }  // namespace gpuvp::models
 
@@ -39,17 +40,20 @@ namespace gpuvp::platform {
 
 SERIALIZE(Incident, kind, text)
 SERIALIZE(ProcessEnd, exit_code, signal, incident)
-SERIALIZE(CoreResult, clock, busy, switches, instructions, caches)
+SERIALIZE(CoreResult, clock, busy, switches, instructions, caches, node)
 SERIALIZE(ContendedLine, name, address, transfers, false_transfers, stalled, cores, functions)
 SERIALIZE(CoreUsage, tenant, running, polling, waiting, waiting_behind)
 SERIALIZE(KernelResult, name, launches, time_alone, source, profile)
 SERIALIZE(Progress, instructions, kernels, reached)
 SERIALIZE(TimeDistribution, count, mean, p50, p90, p99, longest)
 SERIALIZE(StepResults, times, latency, per_second, missed_deadlines)
-SERIALIZE(TenantResult, name, gpus, status, cause, process, start, finish, progress, slowdown, cores, contended_lines,
+SERIALIZE(RankResult, node, gpus, finish, is_lost, messages, sent, communicating)
+SERIALIZE(NodeActivity, core_seconds, gpu_seconds, rank_seconds, communication_seconds, traffic)
+SERIALIZE(NodeResult, state, activity)
+SERIALIZE(TenantResult, name, ranks, status, cause, process, start, finish, progress, slowdown, cores, contended_lines,
           gpu, kernels, steps)
-SERIALIZE(GpuResult, model, sharing, statistics)
-SERIALIZE(Results, backend, card, seed, simulated, cut_short, tenants, cores, gpus, notices)
+SERIALIZE(GpuResult, model, sharing, statistics, node, number)
+SERIALIZE(Results, backend, card, seed, simulated, cut_short, tenants, cores, gpus, nodes, notices)
 SERIALIZE(LaunchCost, index, name, blocks, threads_per_block, duration, source)
 SERIALIZE(RunOutcome, results, measured_times, launches)
 

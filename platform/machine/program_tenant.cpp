@@ -4,37 +4,17 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "base/error.h"
-#include "models/gpu/device/backend_executor.h"
 #include "platform/debug/instruments.h"
-#include "platform/machine/backend_session.h"
-#include "platform/machine/contended_lines.h"
+#include "platform/machine/program_rank.h"
 #include "platform/machine/tenant.h"
+#include "platform/mpi/job.h"
 #include "platform/os/files/standard_streams.h"
-#include "platform/os/process/process.h"
-#include "platform/toolchain/toolchain.h"
 
 namespace gpuvp::platform {
 namespace {
-
-/// The `cpu` back end's watchdog counts instructions. This is the pace of a block that waits on each result.
-constexpr double cycles_per_watchdog_instruction = 8;
-
-/// Tells of each kernel as it completes.
-class ReportingExecutor : public models::BackendExecutor {
- public:
-  ReportingExecutor(Options options, std::function<void()> on_kernel)
-      : BackendExecutor(std::move(options)), on_kernel_(std::move(on_kernel)) {}
-
-  models::KernelEffects finish_kernel(const models::KernelLaunch& launch, models::HostMemory& host) override {
-    on_kernel_();
-    return BackendExecutor::finish_kernel(launch, host);
-  }
-
- private:
-  std::function<void()> on_kernel_;
-};
 
 FileDescriptor open_or_throw(const std::filesystem::path& path, int flags) {
   FileDescriptor file(::open(path.c_str(), flags | O_CLOEXEC, 0666));
@@ -44,87 +24,126 @@ FileDescriptor open_or_throw(const std::filesystem::path& path, int flags) {
 
 FileDescriptor own_stream(int descriptor) { return FileDescriptor(::fcntl(descriptor, F_DUPFD_CLOEXEC, 3)); }
 
+bool is_fatal(const std::optional<Incident>& incident) {
+  return incident && incident->kind != Incident::Kind::deliberate_stop;
+}
+
+/// A program, as one process or as the ranks of an MPI job. Like mpirun, it ends them all when one fails.
 class ProgramTenant : public Tenant {
  public:
   explicit ProgramTenant(Setting setting)
       : Tenant(std::move(setting)),
         program_(std::get<ProgramSpec>(spec_.work)),
-        executor_({.open_session = [this] { return open_backend_session(plan_, {spec_.name}, os_.events()); },
-                   .watchdog = watchdog(),
-                   .checks = plan_.checks,
-                   .review_cost = std::bind_front(&ProgramTenant::review_cost, this)},
-                  [this] { advance(0, 1); }),
-        streams_{input(), output(output_file(spec_.name), STDOUT_FILENO),
-                 output(error_file(spec_.name), STDERR_FILENO)} {}
-
-  void start() override {
-    const std::filesystem::path name = is_source_file(program_.path) ? program_.path.stem() : program_.path.filename();
-    std::vector<std::string> arguments{"./" + name.string()};
-    arguments.insert(arguments.end(), program_.args.begin(), program_.args.end());
-    process_.emplace(os_, result_.cores,
-                     ProcessSetup{.program = plan_.programs.at(program_.path),
-                                  .arguments = std::move(arguments),
-                                  .environment = program_.env,
-                                  .files = {program_.working_folder, program_.files, plan_.files, plan_.unlisted_files},
-                                  .standard_streams = streams_,
-                                  .gpus = {spec_.gpus, {spec_.sharing, spec_.gpu_memory_limit}, &executor_},
-                                  .cores = allowed_cores(),
-                                  .priority = priority(),
-                                  .seed = plan_.scenario.seed,
-                                  .on_instructions = [this](std::uint64_t count) { advance(count, 0); },
-                                  .on_end = [this](const ProcessEnd& ending) { process_ended(ending); }});
-    sharing_log_ = process_->memory().space()->sharing_log();
-    instruments_.attach(*process_, executor_);
+        job_(rank_places(), job_options(), machine_.network(), machine_.clock(),
+             [this](const Incident& incident, std::optional<int> exit_code) {
+               fail({exit_code, {}, incident}, incident.text);
+             }),
+        input_(input()),
+        output_(output(output_file(spec_.name), STDOUT_FILENO)),
+        error_(output(error_file(spec_.name), STDERR_FILENO)) {
+    for (std::uint32_t number = 0; number < spec_.ranks.size(); ++number) {
+      ranks_.emplace_back(plan_, spec_, number, node_of(number),
+                          ProgramRank::Hooks{std::bind_front(&ProgramTenant::advance, this),
+                                             std::bind_front(&mpi::Job::serve, &job_, number),
+                                             std::bind_front(&ProgramTenant::rank_ended, this, number)});
+    }
   }
 
-  void end_in_deadlock() override { process_->end_in_deadlock(); }
+  void end_in_deadlock() override {
+    if (job_.has_waiters()) return fail_for({Incident::Kind::beyond_the_platform, job_.describe_deadlock()});
+    for (std::uint32_t number = 0; number < ranks_.size(); ++number) {
+      if (!result_.ranks[number].finish) return ranks_[number].process()->end_in_deadlock();
+    }
+  }
 
   void finish(RunOutcome& outcome) override {
-    executor_.close_session();
-    if (!ended() && process_ && is_fatal(process_->incident())) {
-      result_.status = TenantStatus::failed;
-      result_.cause = process_->incident()->text;
+    for (std::uint32_t number = 0; number < ranks_.size(); ++number) {
+      const Process* process = ranks_[number].process();
+      if (result_.status == TenantStatus::stopped && process != nullptr && is_fatal(process->incident())) {
+        result_.status = TenantStatus::failed;
+        result_.cause = of_rank(number, process->incident()->text);
+      }
+      ranks_[number].finish(result_, outcome);
+      const mpi::RankTotals totals = job_.totals(number);
+      result_.ranks[number].messages = totals.messages_sent;
+      result_.ranks[number].sent = totals.sent;
+      result_.ranks[number].communicating = totals.waiting;
     }
-    for (const auto& [name, total] : executor_.kernel_totals()) {
-      result_.kernels.push_back({name, total.launches, total.time_alone, total.source, total.profile});
-    }
-    if (const auto& caches = plan_.scenario.cpu.caches; caches && process_) {
-      result_.contended_lines = name_contended_lines(*sharing_log_, process_->program(), caches->line);
-    }
-    outcome.measured_times[spec_.name] = std::move(measured_times_);
-    outcome.launches[spec_.name] = std::move(launches_);
   }
 
  private:
-  static bool is_fatal(const std::optional<Incident>& incident) {
-    return incident && incident->kind != Incident::Kind::deliberate_stop;
+  void start_rank(std::uint32_t number) override {
+    ProgramRank& rank = ranks_[number];
+    Process& process =
+        rank.start(result_.cores, {.standard_streams = {number == 0 ? input_ : text_file(""), output_, error_},
+                                   .cores = allowed_cores(number),
+                                   .priority = priority()});
+    instruments_.attach(rank.name(), process, rank.executor());
+    job_.rank_started(number, process, rank.executor());
   }
 
-  /// The strictest of its GPUs'.
-  bridge::Watchdog watchdog() const {
-    bridge::Watchdog strictest;
-    for (const std::uint32_t index : spec_.gpus) {
-      const GpuSpec& gpu = plan_.scenario.gpus[index];
-      if (gpu.watchdog >= strictest.time) continue;
-      strictest = {gpu.watchdog, static_cast<std::uint64_t>(gpu.description.clock.cycles_in(gpu.watchdog) /
-                                                            cycles_per_watchdog_instruction)};
-    }
-    return strictest;
+  void lose_rank(std::uint32_t number) override {
+    if (!job_.survives_lost_ranks())
+      return fail_for({Incident::Kind::beyond_the_platform, of_rank(number, loss_of(number))});
+    events().notice(fmt::format("tenant \"{}\" went on without rank {}: {}", spec_.name, number, loss_of(number)));
+    job_.rank_lost(number);
+    ranks_[number].abandon();
+    if (++ranks_done_ < ranks_.size()) return;
+    if (std::ranges::all_of(result_.ranks, &RankResult::is_lost))
+      return fail_for({Incident::Kind::beyond_the_platform, "the nodes of all its ranks have failed"});
+    succeed();
   }
 
-  void review_cost(const models::KernelKey& key, models::KernelCost& cost) {
-    const bool is_measured = cost.source == models::CostSource::measured;
-    if (is_measured && plan_.backend.recording) cost.source = models::CostSource::recorded;
-    if (plan_.lists_launches) {
-      launches_[key.stream].push_back({key.index, std::string(key.name), cost.shape.blocks,
-                                       cost.shape.threads_per_block, cost.duration, cost.source});
+  void rank_ended(std::uint32_t number, const ProcessEnd& ending) {
+    const bool is_unfinalized = job_.has_joined(number) && ranks_.size() > 1;
+    job_.rank_ended(number);
+    if (result_.ranks[number].finish) return;  // it was lost
+    result_.ranks[number].finish = machine_.now();
+    if (result_.process) return;  // the job has failed
+
+    if (ending.exit_code != 0 || is_fatal(ending.incident)) {
+      return fail(ending, of_rank(number, ending.incident
+                                              ? ending.incident->text
+                                              : fmt::format("it exited with code {}", ending.exit_code.value_or(0))));
     }
-    if (const auto own = plan_.known_times.find(spec_.name); own != plan_.known_times.end()) {
-      const auto known = own->second.find({key.stream, key.index});
-      if (known != own->second.end()) cost.duration = known->second;
-      if (known != own->second.end() && !is_measured) cost.source = models::CostSource::recorded;
+    if (is_unfinalized)
+      return fail_for({Incident::Kind::program_error, of_rank(number, "it ended without calling MPI_Finalize")});
+    if (ending.incident)
+      events().notice(
+          fmt::format("tenant \"{}\" went on after {}", spec_.name, of_rank(number, ending.incident->text)));
+    if (++ranks_done_ == ranks_.size()) succeed();
+  }
+
+  void succeed() {
+    result_.process = ProcessEnd{.exit_code = 0};
+    end(TenantStatus::finished);
+  }
+
+  void fail_for(const Incident& incident) { fail({.incident = incident}, incident.text); }
+
+  void fail(const ProcessEnd& ending, const std::string& cause) {
+    if (result_.process) return;
+    result_.process = ending;
+    for (ProgramRank& rank : ranks_) rank.abandon();
+    end(TenantStatus::failed, cause);
+  }
+
+  std::string of_rank(std::uint32_t number, const std::string& text) const {
+    return ranks_.size() == 1 ? text : fmt::format("rank {}: {}", number, text);
+  }
+
+  std::vector<mpi::RankPlace> rank_places() {
+    std::vector<mpi::RankPlace> places;
+    for (const RankSpec& rank : spec_.ranks) {
+      Node& node = machine_.node(rank.node);
+      places.push_back({rank.node, node.take_process_number(), plan_.scenario.local_gpus(rank), &node.rank_gauges()});
     }
-    if (is_measured) measured_times_[{key.stream, key.index}] = cost.duration;
+    return places;
+  }
+
+  mpi::Job::Options job_options() const {
+    const NetworkSpec& network = plan_.scenario.network;
+    return {network.links.gpudirect, program_.collectives, network.message_cost, network.failure_detection};
   }
 
   std::shared_ptr<OpenFile> input() const {
@@ -142,31 +161,16 @@ class ProgramTenant : public Tenant {
     if (!plan_.output_folder.empty())
       destinations.log = open_or_throw(plan_.output_folder / file, O_WRONLY | O_CREAT | O_TRUNC);
     destinations.on_log_error = [this, file](int error) {
-      os_.events().notice(fmt::format("{} is cut short: {}", file, std::strerror(error)));
+      events().notice(fmt::format("{} is cut short: {}", file, std::strerror(error)));
     };
     return output_stream(std::move(destinations), *plan_.stop);
   }
 
-  void process_ended(const ProcessEnd& ending) {
-    result_.process = ending;
-    // A GPU may be calling, and still be using the session.
-    os_.clock().call_at(os_.clock().now(), [this] { executor_.close_session(); });
-    if (ending.exit_code == 0 && !is_fatal(ending.incident)) {
-      if (ending.incident)
-        os_.events().notice(fmt::format("tenant \"{}\" went on after {}", spec_.name, ending.incident->text));
-      return end(TenantStatus::finished);
-    }
-    end(TenantStatus::failed,
-        ending.incident ? ending.incident->text : fmt::format("it exited with code {}", ending.exit_code.value_or(0)));
-  }
-
   const ProgramSpec& program_;
-  ReportingExecutor executor_;
-  std::array<std::shared_ptr<OpenFile>, 3> streams_;
-  std::optional<Process> process_;
-  std::shared_ptr<const models::SharingLog> sharing_log_;
-  MeasuredTimes measured_times_;
-  Launches launches_;
+  mpi::Job job_;
+  const std::shared_ptr<OpenFile> input_, output_, error_;
+  std::deque<ProgramRank> ranks_;
+  std::size_t ranks_done_ = 0;
 };
 
 }  // namespace

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "base/files.h"
 #include "platform/debug/instruments.h"
+#include "platform/machine/activity_log.h"
 #include "platform/machine/backend_session.h"
-#include "platform/machine/node.h"
 #include "platform/machine/tenant.h"
+#include "platform/results/node_summary.h"
 #include "platform/results/timeline.h"
 
 namespace gpuvp::platform {
@@ -34,22 +36,24 @@ class Run {
   Run(const RunPlan& plan, EventSink& events)
       : plan_(plan),
         instruments_(plan.debugging, plan.output_folder, events, *plan.stop),
-        node_(plan.scenario.cpu, plan.scenario.gpus, plan.scenario.devices, instruments_.events()) {
+        machine_(plan.scenario, instruments_.events()) {
     for (const TenantSpec& spec : plan.scenario.tenants) {
-      Tenant::Setting setting{spec, plan, node_.os(), instruments_, [this] { tenant_ended(); }};
+      Tenant::Setting setting{spec, plan, machine_, instruments_, [this] { tenant_ended(); }};
       const auto make = std::holds_alternative<TraceSpec>(spec.work) ? make_trace_tenant : make_program_tenant;
       Tenant* tenant = tenants_.emplace_back(make(std::move(setting))).get();
-      node_.os().clock().call_at(spec.start, [tenant] { tenant->start(); });
+      machine_.clock().call_at(spec.start, [tenant] { tenant->start(); });
     }
   }
 
   void simulate() {
     const Time end = plan_.scenario.duration.value_or(never);
-    while (!all_ended() && node_.now() < end && !*plan_.stop) {
-      if (node_.is_stuck()) end_one_in_deadlock();
-      node_.advance(end);
+    while (!all_ended() && machine_.now() < end && !*plan_.stop) {
+      if (machine_.is_stuck()) end_one_in_deadlock();
+      const bool is_monitored = plan_.scenario.uses_network();
+      if (is_monitored && machine_.now() >= activity_.next_due()) activity_.add(machine_.sample());
+      machine_.advance(is_monitored ? std::min(end, activity_.next_due()) : end);
       instruments_.poll();
-      if (plan_.on_progress) plan_.on_progress(node_.now());
+      if (plan_.on_progress) plan_.on_progress(machine_.now());
     }
   }
 
@@ -59,17 +63,14 @@ class Run {
     results = {.backend = std::string(plan_.backend.name()),
                .card = plan_.backend.card,
                .seed = plan_.scenario.seed,
-               .simulated = node_.now()};
-    for (models::GpuStatistics& statistics : node_.finish()) {
-      const GpuSpec& spec = plan_.scenario.gpus[results.gpus.size()];
-      results.gpus.push_back({spec.description.name, spec.sharing.policy, std::move(statistics)});
-    }
-    results.cores = node_.core_results();
+               .simulated = machine_.now()};
+    if (plan_.scenario.uses_network()) finish_monitoring(results);
+    for (std::uint32_t node = 0; node < machine_.node_count(); ++node) finish_node(node, results);
     for (const std::unique_ptr<Tenant>& tenant : tenants_) {
       tenant->finish(outcome);
       results.tenants.push_back(with_gpu_figures(tenant->result(), results.gpus));
     }
-    instruments_.finish(node_.now());
+    instruments_.finish(machine_.now());
     return outcome;
   }
 
@@ -84,22 +85,41 @@ class Run {
     return tenant;
   }
 
+  void finish_node(std::uint32_t node, Results& results) {
+    std::uint32_t number = 0;
+    for (models::GpuStatistics& statistics : machine_.node(node).finish()) {
+      const GpuSpec& spec = plan_.scenario.gpus[results.gpus.size()];
+      results.gpus.push_back({spec.description.name, spec.sharing.policy, std::move(statistics), node, number++});
+    }
+    for (const CoreResult& core : machine_.node(node).core_results()) results.cores.emplace_back(core).node = node;
+  }
+
+  void finish_monitoring(Results& results) {
+    const ActivitySample last = machine_.sample();
+    for (std::uint32_t node = 0; node < last.nodes.size(); ++node)
+      results.nodes.push_back({machine_.state(node), last.nodes[node]});
+    activity_.add(last);
+    if (!plan_.output_folder.empty())
+      replace_file(plan_.output_folder / node_activity_file, activity_csv(activity_.samples()));
+  }
+
   bool all_ended() const { return ended_ == tenants_.size(); }
 
   void tenant_ended() {
     ++ended_;
-    if (all_ended()) Node::pause();
+    if (all_ended()) Machine::pause();
   }
 
   /// The others may only be waiting for a GPU that this one holds.
   void end_one_in_deadlock() {
     Tenant* tenant = std::ranges::find_if_not(tenants_, &Tenant::ended)->get();
-    node_.os().clock().call_at(node_.now(), [tenant] { tenant->end_in_deadlock(); });
+    machine_.clock().call_at(machine_.now(), [tenant] { tenant->end_in_deadlock(); });
   }
 
   const RunPlan& plan_;
   Instruments instruments_;
-  Node node_;
+  Machine machine_;
+  ActivityLog activity_;
   std::vector<std::unique_ptr<Tenant>> tenants_;
   std::size_t ended_ = 0;
 };

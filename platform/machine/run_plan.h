@@ -67,7 +67,7 @@ struct RunPlan {
 
 struct RunOutcome {
   Results results;
-  std::map<std::string, MeasuredTimes> measured_times;  ///< by tenant
+  std::map<std::string, MeasuredTimes> measured_times;  ///< by TenantSpec::rank_name
   std::map<std::string, Launches> launches;             ///< likewise, if the plan lists them
 };
 
@@ -75,6 +75,7 @@ struct RunOutcome {
 RunOutcome execute(const RunPlan& plan);
 
 inline constexpr std::string_view timeline_file = "timeline.json";
+inline constexpr std::string_view node_activity_file = "nodes.csv";
 inline std::string output_file(const std::string& tenant) { return tenant + ".stdout"; }
 inline std::string error_file(const std::string& tenant) { return tenant + ".stderr"; }
 

@@ -91,6 +91,7 @@ Programs prepare_programs(const Scenario& scenario) {
 std::vector<std::string> output_files(const RunPlan& plan) {
   std::vector<std::string> names = emitted_files(plan.debugging);
   names.emplace_back(timeline_file);
+  if (plan.scenario.uses_network()) names.emplace_back(node_activity_file);
   for (const TenantSpec& tenant : plan.scenario.tenants) {
     if (std::holds_alternative<ProgramSpec>(tenant.work))
       names.insert(names.end(), {output_file(tenant.name), error_file(tenant.name)});
@@ -117,13 +118,15 @@ Results simulate(RunPlan plan) {
 
     RunPlan alone = plan_alone(plan, tenants[index], result);
     alone.files = FileHistory::rewound(scratch->path() / "originals", scratch->path() / std::to_string(index));
-    alone.known_times[result.name] = std::move(shared.measured_times[result.name]);
+    for (std::size_t rank = 0; rank < tenants[index].ranks.size(); ++rank) {
+      alone.known_times.insert(shared.measured_times.extract(tenants[index].rank_name(rank)));
+    }
     std::string why_not = "run alone, it did not come as far";
     if (!*plan.stop) {
       const TenantResult by_itself = execute_in_child(alone).results.tenants.front();
       result.slowdown = slowdown(result, by_itself);
+      if (by_itself.status == TenantStatus::failed) why_not = "as it ran alone, " + by_itself.cause;
       if (has_lost_backend(by_itself)) {
-        why_not = "as it ran alone, " + by_itself.cause;
         // Its own results stand, but the run as a whole has lost its back end.
         if (!result.process) result.process.emplace();
         result.process->incident = by_itself.process->incident;

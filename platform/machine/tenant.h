@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
+#include "platform/machine/machine.h"
 #include "platform/machine/run_plan.h"
-#include "platform/os/operating_system.h"
 
 namespace gpuvp::platform {
 
@@ -16,7 +16,7 @@ class Tenant {
   struct Setting {
     const TenantSpec& spec;
     const RunPlan& plan;
-    OperatingSystem& os;
+    Machine& machine;
     Instruments& instruments;
     std::function<void()> on_end;
   };
@@ -24,8 +24,8 @@ class Tenant {
   explicit Tenant(Setting setting);
   virtual ~Tenant() = default;
 
-  /// Called at the tenant's start time.
-  virtual void start() = 0;
+  /// Called at the tenant's start time. Each rank starts once its node is there.
+  void start();
   /// Fails a tenant that has started, because nothing is left that could wake it.
   virtual void end_in_deadlock() = 0;
   /// Called once, when the simulation has ended: frees what is held outside this process, and completes `result`.
@@ -36,7 +36,15 @@ class Tenant {
   const TenantResult& result() const { return result_; }
 
  protected:
-  CoreMask allowed_cores() const;
+  virtual void start_rank(std::uint32_t number) = 0;
+  /// Its node has failed, before it started or since. `result_` has it as lost already.
+  virtual void lose_rank(std::uint32_t number) = 0;
+  /// For a message.
+  std::string loss_of(std::uint32_t number) const;
+
+  Node& node_of(std::uint32_t rank) const { return machine_.node(spec_.ranks[rank].node); }
+  EventSink& events() const { return node_of(0).os().events(); }
+  CoreMask allowed_cores(std::uint32_t rank) const;
   TaskPriority priority() const { return {.tenant = spec_.sharing.priority}; }
   /// Counts work done just now, and ends the tenant if that was the plan's goal.
   void advance(std::uint64_t instructions, std::uint64_t kernels);
@@ -45,11 +53,13 @@ class Tenant {
 
   const TenantSpec& spec_;
   const RunPlan& plan_;
-  OperatingSystem& os_;
+  Machine& machine_;
   Instruments& instruments_;
   TenantResult result_;
 
  private:
+  void lose_unless_ended(std::uint32_t number);
+
   std::function<void()> on_end_;
 };
 

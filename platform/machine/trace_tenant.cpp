@@ -26,21 +26,25 @@ class TraceTenant : public Tenant, private models::ContextOwner, private models:
  public:
   explicit TraceTenant(Setting setting)
       : Tenant(std::move(setting)),
+        os_(node_of(0).os()),
         replay_(*plan_.replays.at(spec_.name)),
         player_(replay_, player_options(), RandomStream(plan_.scenario.seed, "arrivals of " + spec_.name), spec_.start),
         running_(replay_.trace->streams.size() + 1),
         kernels_(replay_.trace->names.size()) {}
 
-  void start() override {
+  void start_rank(std::uint32_t /*number*/) override {
     std::vector<GpuContext> contexts;
-    for (const std::uint32_t gpu : spec_.gpus) {
+    for (const std::uint32_t gpu : result_.ranks.front().gpus) {
       if (!contexts_.contains(gpu) && !open_context(gpu)) return;
       contexts.push_back(contexts_.at(gpu));
     }
     port_.emplace(os_, replay_, contexts);
     task_ = std::make_shared<PlayerTask>(*this);
     os_.scheduler().start(task_, priority());
+    node_of(0).rank_gauges().running.change(machine_.now(), 1);
   }
+
+  void lose_rank(std::uint32_t number) override { stop(TenantStatus::failed, loss_of(number)); }
 
   void end_in_deadlock() override {
     stop(TenantStatus::failed, "it waits for a GPU that another tenant never gives up");
@@ -68,7 +72,7 @@ class TraceTenant : public Tenant, private models::ContextOwner, private models:
   class PlayerTask : public Task {
    public:
     explicit PlayerTask(TraceTenant& tenant)
-        : Task(tenant.spec_.name, tenant.result_.cores, tenant.allowed_cores()), tenant_(tenant) {}
+        : Task(tenant.spec_.name, tenant.result_.cores, tenant.allowed_cores(0)), tenant_(tenant) {}
     void run(models::Cpu& cpu, Time slice_end) override { tenant_.play(cpu, slice_end); }
 
    private:
@@ -89,7 +93,8 @@ class TraceTenant : public Tenant, private models::ContextOwner, private models:
       contexts_.emplace(gpu, *context);
       return true;
     }
-    const Bytes needed = spec_.sharing.gpu_memory.value_or(plan_.scenario.gpus[gpu].description.context_memory);
+    const Bytes needed = spec_.sharing.gpu_memory.value_or(
+        plan_.scenario.gpus_of(spec_.ranks.front().node)[gpu].description.context_memory);
     stop(TenantStatus::failed,
          fmt::format("GPU {} has no room for the {} that it holds, beside the other tenants and within its limit", gpu,
                      to_text(needed)));
@@ -117,6 +122,7 @@ class TraceTenant : public Tenant, private models::ContextOwner, private models:
     if (task_ && !task_->ended()) {
       os_.gpu_driver().cancel_wait(*task_);
       os_.scheduler().end(*task_);
+      node_of(0).rank_gauges().running.change(machine_.now(), -1);
     }
     for (const auto& [gpu, context] : std::exchange(contexts_, {})) os_.gpu_driver().close_context(context);
     end(status, std::move(cause));
@@ -127,7 +133,8 @@ class TraceTenant : public Tenant, private models::ContextOwner, private models:
   }
 
   models::KernelCost start_kernel(const models::KernelLaunch& launch, models::HostMemory& /*host*/) override {
-    const models::KernelCost cost = player_.cost_of_kernel(launch.command.kernel);
+    models::KernelCost cost = player_.cost_of_kernel(launch.command.kernel);
+    cost.duration = node_of(0).slowed(cost.duration);
     running_[launch.command.stream] = {cost.duration, cost.source};
     return cost;
   }
@@ -146,6 +153,7 @@ class TraceTenant : public Tenant, private models::ContextOwner, private models:
     models::CostSource source{};
   };
 
+  OperatingSystem& os_;
   const Replay& replay_;
   Player player_;
   std::map<std::uint32_t, GpuContext> contexts_;  // by GPU

@@ -8,6 +8,8 @@ namespace gpuvp::platform {
 void check_measurable(const Scenario& scenario);
 
 /// The GPU that all tenants of such a scenario use.
-inline const GpuSpec& shared_gpu(const Scenario& scenario) { return scenario.gpus[scenario.tenants.front().gpus.front()]; }
+inline const GpuSpec& shared_gpu(const Scenario& scenario) {
+  return scenario.gpus[scenario.tenants.front().ranks.front().gpus.front()];
+}
 
 }  // namespace gpuvp::platform

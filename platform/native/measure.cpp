@@ -80,8 +80,8 @@ class Session {
     Entrant& entrant = entrants_.emplace_back(spec);
     entrant.result = {spec.name, settings_of(scenario_, spec)};
     entrant.command = {.words = spec.native, .folder = folder_, .cores = spec.affinity};
-    if (spec.affinity.empty() && scenario_.cpu.cores < scenario_.tenants.size()) {
-      entrant.command.cores.resize(scenario_.cpu.cores);
+    if (spec.affinity.empty() && scenario_.nodes.front().cpu.cores < scenario_.tenants.size()) {
+      entrant.command.cores.resize(scenario_.nodes.front().cpu.cores);
       std::iota(entrant.command.cores.begin(), entrant.command.cores.end(), 0);
     }
     const auto* program = std::get_if<ProgramSpec>(&spec.work);
@@ -131,7 +131,8 @@ class Session {
     while (!(*entrant.process.*reached)()) {
       if (Clock::now() > limit) {
         throw Error(fmt::format("tenant \"{}\" has not {} in {}", entrant.spec.name,
-                                entrant.process->page().arrived ? "ended" : "been seen to use the GPU", to_text(patience)));
+                                entrant.process->page().arrived ? "ended" : "been seen to use the GPU",
+                                to_text(patience)));
       }
       pause_briefly(options_.stop);
     }
@@ -154,7 +155,8 @@ class Session {
   }
 
   void start_commands() {
-    for (Entrant* command : commands_) command->process.emplace(command->spec.name, command->command, Task::count_steps);
+    for (Entrant* command : commands_)
+      command->process.emplace(command->spec.name, command->command, Task::count_steps);
     for (Entrant* command : commands_) await(*command, &NativeTenant::has_arrived);
     for (Entrant* command : commands_) {
       options_.on_progress(fmt::format("warming \"{}\" up", command->spec.name));
@@ -178,8 +180,8 @@ class Session {
       window = now ? std::max(shortest_window, steps_per_window * *now) : std::min<Time>(2 * window, 16s);
       before = now;
     }
-    throw UnavailableError(fmt::format("the steps of \"{}\" found no steady pace in 2 min, so the GPU or the host is too noisy",
-                                       command.name()));
+    throw UnavailableError(fmt::format(
+        "the steps of \"{}\" found no steady pace in 2 min, so the GPU or the host is too noisy", command.name()));
   }
 
   /// What tenants cost alone is measured without MPS, and with all the SMs.
@@ -217,8 +219,8 @@ class Session {
       const NativeTenant& process = *entrant.process;
       const auto time = entrant.is_trace() ? process.interval(entrant.result.marks->whole_device) : process.span();
       if (!time || (window && process.page().last_end > end)) {
-        throw InputError(fmt::format("tenant \"{}\" {} within {}. Give the scenario a longer duration", entrant.spec.name,
-                                     time ? "did not end" : "did too few steps", to_text(*window)));
+        throw InputError(fmt::format("tenant \"{}\" {} within {}. Give the scenario a longer duration",
+                                     entrant.spec.name, time ? "did not end" : "did too few steps", to_text(*window)));
       }
       entrant.result.runs.push_back(*time);
     }
@@ -236,10 +238,11 @@ class Session {
     if (tenant == nullptr) return;
     std::string runs;
     for (const Time run : tenant->runs) runs += (runs.empty() ? "" : ", ") + to_text(run);
-    throw UnavailableError(fmt::format(
-        "the GPU or the host is too noisy: the runs of \"{}\" spread by {:.0f}%, and {:.0f}% is the limit ({}). Try again "
-        "when the machine is quiet, or give the tenant more work",
-        tenant->name, 100 * spread(tenant->runs), 100 * widest_spread, runs));
+    throw UnavailableError(
+        fmt::format("the GPU or the host is too noisy: the runs of \"{}\" spread by {:.0f}%, and {:.0f}% is the limit "
+                    "({}). Try again "
+                    "when the machine is quiet, or give the tenant more work",
+                    tenant->name, 100 * spread(tenant->runs), 100 * widest_spread, runs));
   }
 
   const Scenario& scenario_;

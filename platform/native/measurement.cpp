@@ -26,7 +26,8 @@ void check_tenant(const TenantMeasurement& measured, const std::map<std::string,
   for (const auto* either : {&measured.settings, &settings}) {
     for (const auto& [key, value] : *either) {
       const std::string then = shown(measured.settings, key), now = shown(settings, key);
-      if (then != now) throw InputError(fmt::format("{} of \"{}\" was {}, and is now {}", key, measured.name, then, now));
+      if (then != now)
+        throw InputError(fmt::format("{} of \"{}\" was {}, and is now {}", key, measured.name, then, now));
     }
   }
   for (const auto& [name, hash] : measured.sources) {
@@ -52,7 +53,8 @@ double spread(std::vector<Time> runs) {
 
 std::map<std::string, std::string> settings_of(const Scenario& scenario, const TenantSpec& tenant) {
   std::map<std::string, std::string> settings{{"native", listed(tenant.native)}, {"affinity", listed(tenant.affinity)}};
-  if (!tenant.gpus.empty()) settings["sharing"] = scenario.gpus[tenant.gpus.front()].sharing.policy;
+  if (const auto& gpus = tenant.ranks.front().gpus; !gpus.empty())
+    settings["sharing"] = scenario.gpus[gpus.front()].sharing.policy;
   if (tenant.start > Time{}) settings["start"] = to_text(tenant.start);
   if (tenant.sharing.sm_share && settings["sharing"] == "mps")
     settings["sm_share"] = fmt::format("{:g}%", 100 * *tenant.sharing.sm_share);
@@ -74,7 +76,8 @@ void check_unchanged(const Measurement& measurement, const Scenario& scenario, c
   std::vector<std::string> then, now;
   for (const TenantMeasurement& tenant : measurement.tenants) then.push_back(tenant.name);
   for (const TenantSpec& tenant : scenario.tenants) now.push_back(tenant.name);
-  if (then != now) throw InputError(fmt::format("the tenants were \"{}\", and are now \"{}\"", listed(then), listed(now)));
+  if (then != now)
+    throw InputError(fmt::format("the tenants were \"{}\", and are now \"{}\"", listed(then), listed(now)));
   for (std::size_t index = 0; index < now.size(); ++index)
     check_tenant(measurement.tenants[index], settings_of(scenario, scenario.tenants[index]), folder);
 }

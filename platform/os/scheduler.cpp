@@ -236,7 +236,7 @@ void Scheduler::wake(Task& task) {
 
 void Scheduler::work(Task& task, Time time) {
   if (Core* core = core_of(task); core != nullptr && core->passive) charge(*core);
-  task.work_left_ = later_by(task.work_left_, time);
+  task.work_left_ = later_by(task.work_left_, slowed(time));
 }
 
 void Scheduler::set_affinity(Task& task, CoreMask cores) {

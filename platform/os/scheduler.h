@@ -44,6 +44,9 @@ class Scheduler {
   void wake(Task& task);
   /// Makes the task hold a core for `time` more, executing nothing, before it runs on. It can be preempted meanwhile.
   void work(Task& task, Time time);
+  /// From now on such work takes `factor` times as long.
+  void slow_down(double factor) { slowness_ = factor; }
+  Time slowed(Time usual) const { return slowness_ == 1 ? usual : from_seconds(to_seconds(usual) * slowness_); }
   void set_affinity(Task& task, CoreMask cores);
   void set_priority(Task& task, const TaskPriority& priority);
 
@@ -109,6 +112,7 @@ class Scheduler {
   std::vector<Core> cores_;
   std::map<Rank, std::shared_ptr<Task>> ready_;
   std::uint64_t arrivals_ = 0;
+  double slowness_ = 1;
   std::map<const Task*, std::shared_ptr<Task>> blocked_;
   Time virtual_now_{};  // the virtual time of the least served task that runs
 };

@@ -16,6 +16,7 @@ struct CoreResult {
   std::uint64_t switches = 0;
   std::uint64_t instructions = 0;
   std::optional<models::CacheCounters> caches;
+  std::uint32_t node = 0;
 };
 
 /// A cache line that a program's threads have fought over.

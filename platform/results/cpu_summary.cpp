@@ -54,7 +54,10 @@ std::string line_row(const std::string& tenant, const ContendedLine& line) {
 void write_cores(JsonWriter& json, std::span<const CoreResult> cores) {
   json.key("cores").begin_array();
   for (const CoreResult& core : cores) {
-    json.begin_object().field("clock_hertz", core.clock.hertz).field("busy_seconds", to_seconds(core.busy));
+    json.begin_object()
+        .field("node", core.node)
+        .field("clock_hertz", core.clock.hertz)
+        .field("busy_seconds", to_seconds(core.busy));
     json.field("switches", core.switches).field("instructions", core.instructions);
     if (core.caches) write_counters(json, *core.caches);
     json.end_object();

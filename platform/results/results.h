@@ -12,6 +12,7 @@
 #include "platform/os/process/process_end.h"
 #include "platform/os/task.h"
 #include "platform/results/cpu_results.h"
+#include "platform/results/node_results.h"
 
 namespace gpuvp::platform {
 
@@ -48,7 +49,7 @@ struct StepResults {
 
 struct TenantResult {
   std::string name;
-  std::vector<std::uint32_t> gpus;
+  std::vector<RankResult> ranks;  ///< at least one
   TenantStatus status = TenantStatus::stopped;
   std::string cause;                  ///< of a failure
   std::optional<ProcessEnd> process;  ///< of a program that has ended
@@ -63,10 +64,15 @@ struct TenantResult {
   std::optional<StepResults> steps;
 };
 
+/// Adds to the tenant's row for that kernel, or makes it.
+void add_kernels(TenantResult& tenant, const KernelResult& kernels);
+
 struct GpuResult {
   std::string model;
   std::string sharing;
   models::GpuStatistics statistics;
+  std::uint32_t node = 0;
+  std::uint32_t number = 0;  ///< on its node
 };
 
 /// What one simulation found. Nothing in it depends on the host.
@@ -79,6 +85,7 @@ struct Results {
   std::vector<TenantResult> tenants;
   std::vector<CoreResult> cores;
   std::vector<GpuResult> gpus;
+  std::vector<NodeResult> nodes;  ///< none if the scenario has no use for a network
   std::vector<std::string> notices;
 };
 

@@ -3,6 +3,7 @@
 #include "base/json_writer.h"
 #include "platform/results/cpu_summary.h"
 #include "platform/results/kernel_summary.h"
+#include "platform/results/node_summary.h"
 #include "platform/results/summary.h"
 
 namespace gpuvp::platform {
@@ -84,9 +85,7 @@ void write_steps(JsonWriter& json, const StepResults& steps) {
 void write_tenant(JsonWriter& json, const TenantResult& tenant) {
   json.key(tenant.name).begin_object();
   write_outcome(json, tenant);
-  json.field("node", 0).key("gpus").begin_array();
-  for (const std::uint32_t gpu : tenant.gpus) json.value(gpu);
-  json.end_array();
+  write_ranks(json, tenant.ranks);
   if (tenant.progress.instructions > 0) json.field("instructions", tenant.progress.instructions);
   if (tenant.steps) write_steps(json, *tenant.steps);
   write_time_accounts(json, tenant);
@@ -97,7 +96,7 @@ void write_tenant(JsonWriter& json, const TenantResult& tenant) {
 
 void write_gpu(JsonWriter& json, const GpuResult& gpu) {
   const models::GpuStatistics& statistics = gpu.statistics;
-  json.begin_object().field("model", gpu.model).field("sharing", gpu.sharing);
+  json.begin_object().field("node", gpu.node).field("model", gpu.model).field("sharing", gpu.sharing);
   json.field("utilization", statistics.utilization).field("sm_occupancy", statistics.sm_occupancy);
   json.field("switches", statistics.switches).field("fairness", statistics.fairness);
   write_times(json, "seconds",
@@ -125,7 +124,8 @@ std::string summary_json(const Results& results) {
   write_cores(json.end_object(), results.cores);
   json.key("gpus").begin_array();
   for (const GpuResult& gpu : results.gpus) write_gpu(json, gpu);
-  json.end_array().key("notices").begin_array();
+  write_nodes(json.end_array(), results);
+  json.key("notices").begin_array();
   for (const std::string& notice : results.notices) json.value(notice);
   return json.end_array().end_object().take();
 }

@@ -4,6 +4,7 @@
 
 #include "platform/results/cpu_summary.h"
 #include "platform/results/kernel_summary.h"
+#include "platform/results/node_summary.h"
 #include "platform/results/summary.h"
 #include "platform/results/text_table.h"
 
@@ -69,10 +70,10 @@ std::string tenant_rows(const std::vector<TenantResult>& tenants) {
 
 std::string summary_table(const Results& results) {
   std::string text = tenant_rows(results.tenants) + kernel_table(results) + cache_table(results);
-  for (std::size_t index = 0; index < results.gpus.size(); ++index) {
-    const GpuResult& gpu = results.gpus[index];
+  if (results.nodes.size() > 1) return text + node_table(results);
+  for (const GpuResult& gpu : results.gpus) {
     if (gpu.statistics.contexts.empty()) continue;
-    text += fmt::format("GPU {} ({}, {}): {:.0f}% busy, {} context switch{}\n", index, gpu.model, gpu.sharing,
+    text += fmt::format("GPU {} ({}, {}): {:.0f}% busy, {} context switch{}\n", gpu.number, gpu.model, gpu.sharing,
                         100 * gpu.statistics.utilization, gpu.statistics.switches,
                         gpu.statistics.switches == 1 ? "" : "es");
   }

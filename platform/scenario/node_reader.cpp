@@ -2,17 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "platform/scenario/cpu_reader.h"
 #include "platform/scenario/device_reader.h"
 #include "platform/scenario/gpu_description.h"
+#include "platform/scenario/network_reader.h"
 
 namespace gpuvp::platform {
 namespace {
 
 constexpr std::string_view gpu_keys[] = {"model", "count", "sharing", "time_slice", "permits", "watchdog"};
-constexpr std::string_view network_keys[] = {"preset", "gpudirect", "bandwidth", "latency"};
+constexpr std::string_view node_keys[] = {"count", "cpu", "gpu"};
 constexpr std::string_view default_gpu = "h100";
 constexpr std::int64_t most_gpus = 64;
+constexpr std::int64_t most_nodes = 1024;
 constexpr std::int64_t most_permits = 4096;
 
 models::GpuDescription read_model(const Setting& model, const std::filesystem::path& folder) {
@@ -21,7 +25,8 @@ models::GpuDescription read_model(const Setting& model, const std::filesystem::p
                  : builtin_gpu(model.choice("GPU model", builtin_gpu_names()));
 }
 
-void add_gpus(const Setting& group, const std::filesystem::path& folder, const UsersModels& given, Scenario& scenario) {
+void add_gpus(const Setting& group, const std::filesystem::path& folder, const UsersModels& given,
+              std::vector<GpuSpec>& gpus, std::vector<std::string>& notices) {
   group.allow_keys(gpu_keys);
   const auto model = group.find("model");
   GpuSpec gpu{.description = model ? read_model(*model, folder) : builtin_gpu(default_gpu)};
@@ -32,39 +37,66 @@ void add_gpus(const Setting& group, const std::filesystem::path& folder, const U
   for (const std::string_view key : {"time_slice", "permits"}) {
     const auto option = group.find(key);
     if (!option || models::policy_uses(gpu.sharing, key)) continue;
-    scenario.notices.push_back(fmt::format("{} is not used by the policy \"{}\"", option->name(), gpu.sharing.policy));
+    notices.push_back(fmt::format("{} is not used by the policy \"{}\"", option->name(), gpu.sharing.policy));
   }
 
   const auto count = group.find("count");
-  scenario.gpus.insert(scenario.gpus.end(), count ? count->integer(0, most_gpus) : 1, gpu);
-  if (scenario.gpus.size() > most_gpus) group.fail(fmt::format("a node has at most {} GPUs in all", most_gpus));
+  gpus.insert(gpus.end(), count ? count->integer(0, most_gpus) : 1, gpu);
+  if (gpus.size() > most_gpus) group.fail(fmt::format("a node has at most {} GPUs in all", most_gpus));
 }
 
-void check_network(const Setting& network, Scenario& scenario) {
-  network.allow_keys(network_keys);
-  for (const Setting& option : network.members()) {
-    const std::string& key = option.node().key;
-    if (key == "preset" ? option.lower_case_text() == "infiniband" : key == "gpudirect" && option.flag()) continue;
-    option.fail_as_unreleased("networks", "Leave the key out");
+struct NodeKind {
+  CpuSpec cpu;
+  std::vector<GpuSpec> gpus{{.description = builtin_gpu(default_gpu)}};
+};
+
+/// What `group` says of `cpu` and `gpu` replaces that part of `kind`.
+NodeKind read_kind(const Setting& group, NodeKind kind, const std::filesystem::path& folder, const UsersModels& given,
+                   std::vector<std::string>& notices) {
+  if (const auto cpu = group.find("cpu")) kind.cpu = read_cpu(*cpu, notices);
+  if (const auto gpu = group.find("gpu")) {
+    kind.gpus.clear();
+    for (const Setting& gpus : gpu->items()) add_gpus(gpus, folder, given, kind.gpus, notices);
   }
-  scenario.notices.emplace_back("network is not used, since there is one node");
+  return kind;
+}
+
+void add_nodes(const NodeKind& kind, std::int64_t count, Scenario& scenario) {
+  for (; count > 0; --count) {
+    scenario.nodes.push_back({kind.cpu, static_cast<std::uint32_t>(scenario.gpus.size())});
+    for (const GpuSpec& gpu : kind.gpus) scenario.gpus.emplace_back(gpu).node = scenario.nodes.size() - 1;
+  }
 }
 
 }  // namespace
 
-void read_node(const Setting& root, const std::filesystem::path& folder, Scenario& scenario) {
-  if (const auto nodes = root.find("nodes"); nodes && nodes->node().text != "1") {
-    nodes->fail_as_unreleased("several nodes and lists of nodes", "Write nodes: 1, and describe it with cpu and gpu");
-  }
-  if (const auto network = root.find("network")) check_network(*network, scenario);
-  if (const auto cpu = root.find("cpu")) scenario.cpu = read_cpu(*cpu, scenario.notices);
+void read_nodes(const Setting& root, const std::filesystem::path& folder, Scenario& scenario) {
   const UsersModels given = read_plugins(root, folder);
-  if (const auto gpu = root.find("gpu")) {
-    for (const Setting& group : gpu->items()) add_gpus(group, folder, given, scenario);
+  const NodeKind usual = read_kind(root, {}, folder, given, scenario.notices);
+  const auto nodes = root.find("nodes");
+  if (!nodes || nodes->node().kind == YamlNode::Kind::scalar) {
+    add_nodes(usual, nodes ? nodes->integer(1, most_nodes) : 1, scenario);
   } else {
-    scenario.gpus.push_back({.description = builtin_gpu(default_gpu)});
+    for (const Setting& group : nodes->items()) {
+      group.allow_keys(node_keys);
+      const auto count = group.find("count");
+      add_nodes(read_kind(group, usual, folder, given, scenario.notices), count ? count->integer(0, most_nodes) : 1,
+                scenario);
+      if (scenario.nodes.size() > most_nodes)
+        group.fail(fmt::format("tenants can run on at most {} nodes in all", most_nodes));
+    }
+    if (scenario.nodes.empty()) nodes->fail("there must be at least one node");
   }
-  scenario.devices = read_devices(root, given, scenario.gpus.size());
+  if (const auto network = root.find("network")) scenario.network = read_network(*network);
+  if (const auto events = root.find("events")) scenario.events = read_events(*events, scenario.nodes.size());
+  scenario.devices = read_devices(root, given, most_gpus_on_a_node(scenario));
+}
+
+std::size_t most_gpus_on_a_node(const Scenario& scenario) {
+  std::size_t most = 0;
+  for (std::uint32_t node = 0; node < scenario.nodes.size(); ++node)
+    most = std::max(most, scenario.gpus_of(node).size());
+  return most;
 }
 
 }  // namespace gpuvp::platform

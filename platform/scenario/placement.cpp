@@ -15,25 +15,43 @@ namespace {
 
 class Placer {
  public:
-  explicit Placer(Scenario& scenario) : scenario_(scenario), tenants_on_gpu_(scenario.gpus.size()) {}
+  explicit Placer(Scenario& scenario)
+      : scenario_(scenario), ranks_on_node_(scenario.nodes.size()), tenants_on_gpu_(scenario.gpus.size()) {}
 
   void place(std::vector<TenantEntry>& entries) {
     for (TenantEntry& entry : entries) {
       if (auto* spec = std::get_if<TraceSpec>(&entry.tenant.work)) load_trace(entry, *spec);
-      for (const std::uint32_t gpu : distinct(entry.tenant.gpus)) tenants_on_gpu_[gpu] += entry.replicas;
     }
-    for (const TenantEntry& entry : entries) {
-      add_replicas(entry);
+    // Round-robin passes over what other tenants have asked for, so those come first.
+    std::vector<std::vector<std::vector<RankSpec>>> places(entries.size());  // by entry and replica
+    for (const bool named : {true, false}) {
+      for (std::size_t index = 0; index < entries.size(); ++index) {
+        const TenantEntry& entry = entries[index];
+        if (named != (entry.gpus || !entry.nodes.empty())) continue;
+        while (places[index].size() < entry.replicas) places[index].push_back(take_places(entry));
+      }
+    }
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+      const TenantEntry& entry = entries[index];
+      add_replicas(entry, places[index]);
       if (entry.tenant.start < scenario_.duration.value_or(never)) continue;
       notice(fmt::format("{}.start is not within the duration, so the tenant never runs", entry.setting.name()));
     }
     // A tenant has the same part of each of its GPUs, so the most crowded decides.
-    const std::vector<std::uint32_t> gpus = least_crowded_first();
-    for (const std::uint32_t gpu : std::views::reverse(gpus)) plan_gpu(gpu);
+    const std::vector<std::uint32_t> gpus = least_crowded_first(numbers(0, scenario_.gpus.size()), tenants_on_gpu_);
+    std::vector<std::vector<std::size_t>> tenants_by_gpu(gpus.size());
+    for (std::size_t tenant = 0; tenant < scenario_.tenants.size(); ++tenant) {
+      for (const std::uint32_t gpu : all_gpus(scenario_.tenants[tenant])) tenants_by_gpu[gpu].push_back(tenant);
+    }
+    for (const std::uint32_t gpu : std::views::reverse(gpus)) plan_gpu(gpu, tenants_by_gpu[gpu]);
   }
 
  private:
-  static std::set<std::uint32_t> distinct(const std::vector<std::uint32_t>& gpus) { return {gpus.begin(), gpus.end()}; }
+  static std::set<std::uint32_t> all_gpus(const TenantSpec& tenant) {
+    std::set<std::uint32_t> gpus;
+    for (const RankSpec& rank : tenant.ranks) gpus.insert(rank.gpus.begin(), rank.gpus.end());
+    return gpus;
+  }
 
   void notice(std::string text) {
     if (std::ranges::count(scenario_.notices, text) == 0) scenario_.notices.push_back(std::move(text));
@@ -56,15 +74,14 @@ class Placer {
       entry.setting.require("gpu_memory_limit")
           .fail(fmt::format("the tenant's gpu_memory of {} does not fit. Raise the limit", to_text(*memory)));
     }
-    if (tenant.gpus.size() > trace->gpus.size()) {
-      notice(fmt::format("{}.gpus names {} GPUs, and the trace uses only {}", entry.setting.name(), tenant.gpus.size(),
+    if (entry.gpus && entry.gpus->size() > trace->gpus.size()) {
+      notice(fmt::format("{}.gpus names {} GPUs, and the trace uses only {}", entry.setting.name(), entry.gpus->size(),
                          trace->gpus.size()));
-      tenant.gpus.resize(trace->gpus.size());
+      entry.gpus->resize(trace->gpus.size());
     }
   }
 
-  void add_replicas(const TenantEntry& entry) {
-    const auto* spec = std::get_if<TraceSpec>(&entry.tenant.work);
+  void add_replicas(const TenantEntry& entry, const std::vector<std::vector<RankSpec>>& places) {
     for (std::uint32_t replica = 0; replica < entry.replicas; ++replica) {
       TenantSpec& tenant = scenario_.tenants.emplace_back(entry.tenant);
       settings_.push_back(&entry.setting);
@@ -73,24 +90,78 @@ class Placer {
       if (!names_.insert(tenant.name).second) {
         entry.setting.fail_at_key(fmt::format("a tenant and a replica are both \"{}\". Rename one", tenant.name));
       }
-      if (!entry.setting.find("gpus")) tenant.gpus = take_gpus(spec != nullptr ? spec->trace->gpus.size() : 1);
-      if (spec != nullptr) cover_trace_gpus(entry.setting, *spec->trace, tenant.gpus);
+      tenant.ranks = places[replica];
       note_unused_keys(entry.setting, tenant);
     }
   }
 
-  std::vector<std::uint32_t> least_crowded_first() const {
-    std::vector<std::uint32_t> gpus(scenario_.gpus.size());
-    std::iota(gpus.begin(), gpus.end(), 0);
-    std::ranges::stable_sort(gpus, {}, [&](std::uint32_t gpu) { return tenants_on_gpu_[gpu]; });
-    return gpus;
+  static std::vector<std::uint32_t> numbers(std::uint32_t first, std::size_t count) {
+    std::vector<std::uint32_t> all(count);
+    std::iota(all.begin(), all.end(), first);
+    return all;
   }
 
-  /// Round-robin, but it passes over the GPUs that other tenants have asked for.
-  std::vector<std::uint32_t> take_gpus(std::size_t count) {
-    std::vector<std::uint32_t> gpus = least_crowded_first();
-    gpus.resize(std::min(count, gpus.size()));
+  static std::vector<std::uint32_t> least_crowded_first(std::vector<std::uint32_t> candidates,
+                                                        const std::vector<std::uint32_t>& crowds) {
+    std::ranges::stable_sort(candidates, {}, [&](std::uint32_t candidate) { return crowds[candidate]; });
+    return candidates;
+  }
+
+  /// What the node lacks of that which the tenant names, or nothing.
+  std::string lack(const TenantEntry& entry, std::uint32_t node) const {
+    for (const std::uint32_t gpu : entry.gpus.value_or(std::vector<std::uint32_t>{})) {
+      if (gpu >= scenario_.gpus_of(node).size()) return fmt::format("GPU {}", gpu);
+    }
+    const std::vector<std::uint32_t>& cores = entry.tenant.affinity;
+    return !cores.empty() && cores.back() >= scenario_.nodes[node].cpu.cores ? fmt::format("core {}", cores.back())
+                                                                             : "";
+  }
+
+  std::vector<std::uint32_t> possible_nodes(const TenantEntry& entry) const {
+    for (const std::uint32_t node : entry.nodes) {
+      if (!lack(entry, node).empty())
+        entry.setting.require("node").fail(fmt::format("node {} has no {}", node, lack(entry, node)));
+    }
+    if (!entry.nodes.empty()) return entry.nodes;
+    std::vector<std::uint32_t> nodes = numbers(0, scenario_.nodes.size());
+    std::erase_if(nodes, [&](std::uint32_t node) { return !lack(entry, node).empty(); });
+    if (nodes.empty()) entry.setting.fail_at_key("no node has both the GPUs and the cores that it names");
+    // Only an MPI job is spread over nodes without a GPU too.
+    const auto has_no_gpu = [&](std::uint32_t node) { return scenario_.gpus_of(node).empty(); };
+    const bool is_job = entry.ranks > 1 && std::holds_alternative<ProgramSpec>(entry.tenant.work);
+    if (!is_job && !std::ranges::all_of(nodes, has_no_gpu)) std::erase_if(nodes, has_no_gpu);
+    return nodes;
+  }
+
+  /// A node for each rank while they last, and then neighbouring ranks share one.
+  std::vector<RankSpec> take_places(const TenantEntry& entry) {
+    std::vector<std::uint32_t> nodes = possible_nodes(entry);
+    if (entry.ranks < nodes.size()) {
+      nodes = least_crowded_first(nodes, ranks_on_node_);
+      nodes.resize(entry.ranks);
+      if (entry.nodes.empty()) std::ranges::sort(nodes);
+    }
+    std::vector<RankSpec> ranks;
+    for (std::size_t rank = 0; rank < entry.ranks; ++rank) {
+      const std::uint32_t node = nodes[rank * nodes.size() / entry.ranks];
+      ++ranks_on_node_[node];
+      ranks.push_back({node, take_gpus(entry, node)});
+    }
+    return ranks;
+  }
+
+  std::vector<std::uint32_t> take_gpus(const TenantEntry& entry, std::uint32_t node) {
+    const auto* spec = std::get_if<TraceSpec>(&entry.tenant.work);
+    const std::uint32_t first = scenario_.nodes[node].first_gpu;
+    std::vector<std::uint32_t> gpus;
+    if (entry.gpus) {
+      for (const std::uint32_t gpu : *entry.gpus) gpus.push_back(first + gpu);
+    } else {
+      gpus = least_crowded_first(numbers(first, scenario_.gpus_of(node).size()), tenants_on_gpu_);
+      gpus.resize(std::min(spec != nullptr ? spec->trace->gpus.size() : 1, gpus.size()));
+    }
     for (const std::uint32_t gpu : gpus) ++tenants_on_gpu_[gpu];
+    if (spec != nullptr) cover_trace_gpus(entry.setting, *spec->trace, gpus);
     return gpus;
   }
 
@@ -108,8 +179,8 @@ class Placer {
       const auto option = setting.find(key);
       // Missed deadlines are counted under every policy.
       if (!option || (key == "deadline" && std::holds_alternative<TraceSpec>(tenant.work))) continue;
-      if (key == "priority" && scenario_.cpu.scheduler.policy == "priority") continue;
-      for (const std::uint32_t gpu : tenant.gpus) {
+      if (key == "priority" && scenario_.nodes[tenant.ranks.front().node].cpu.scheduler.policy == "priority") continue;
+      for (const std::uint32_t gpu : all_gpus(tenant)) {
         const models::SharingOptions& sharing = scenario_.gpus[gpu].sharing;
         if (models::policy_uses(sharing, key)) continue;
         notice(fmt::format("{} is not used by the policy \"{}\"", option->name(), sharing.policy));
@@ -118,14 +189,9 @@ class Placer {
   }
 
   /// Gives a green context or a MIG profile to each tenant of `gpu` that needs one and names none.
-  void plan_gpu(std::uint32_t gpu) {
-    std::vector<std::size_t> tenants;
+  void plan_gpu(std::uint32_t gpu, const std::vector<std::size_t>& tenants) {
     std::vector<models::SharingRequest> requests;
-    for (std::size_t tenant = 0; tenant < scenario_.tenants.size(); ++tenant) {
-      if (std::ranges::count(scenario_.tenants[tenant].gpus, gpu) == 0) continue;
-      tenants.push_back(tenant);
-      requests.push_back(scenario_.tenants[tenant].sharing);
-    }
+    for (const std::size_t tenant : tenants) requests.push_back(scenario_.tenants[tenant].sharing);
     // They are added one by one, so that a refusal has the place of the first that does not fit.
     const GpuSpec& spec = scenario_.gpus[gpu];
     std::vector<models::SharingRequest> planned;
@@ -133,7 +199,9 @@ class Placer {
       try {
         planned = models::plan_sharing(spec.description, spec.sharing, {requests.data(), count});
       } catch (const InputError& error) {
-        settings_[tenants[count - 1]]->fail_at_key(fmt::format("on GPU {}: {}", gpu, error.what()));
+        const std::string node = scenario_.nodes.size() > 1 ? fmt::format(" of node {}", spec.node) : "";
+        settings_[tenants[count - 1]]->fail_at_key(
+            fmt::format("on GPU {}{}: {}", gpu - scenario_.nodes[spec.node].first_gpu, node, error.what()));
       }
     }
     for (std::size_t index = 0; index < tenants.size(); ++index)
@@ -141,7 +209,7 @@ class Placer {
   }
 
   Scenario& scenario_;
-  std::vector<std::uint32_t> tenants_on_gpu_;
+  std::vector<std::uint32_t> ranks_on_node_, tenants_on_gpu_;
   std::vector<const Setting*> settings_;  // of each of the scenario's tenants
   std::set<std::string> names_;
   std::map<std::filesystem::path, std::shared_ptr<const Trace>> traces_;

@@ -22,8 +22,6 @@ constexpr std::size_t most_cases = 256;
 
 void refuse_later_work(const Setting& root) {
   if (const auto jobs = root.find("jobs")) jobs->fail_as_unreleased("job logs", "Name tenants in their place");
-  const auto events = root.find("events");
-  if (events && !events->items().empty()) events->fail_as_unreleased("events", "Leave the key out");
 }
 
 /// Checks every key and value, and fills all of `scenario` but its tenants.
@@ -35,7 +33,7 @@ std::vector<TenantEntry> read_keys(const YamlNode& document, const std::filesyst
   if (const auto cases = root.find("cases")) cases->fail("cases cannot be changed. Pick one with --set case=NAME");
   if (const auto seed = root.find("seed")) scenario.seed = seed->any_unsigned();
   if (const auto duration = root.find("duration")) scenario.duration = duration->time(1ns);
-  read_node(root, folder, scenario);
+  read_nodes(root, folder, scenario);
   const auto tenants = root.find("tenants");
   if (!tenants) root.fail("the scenario has no tenants. Add some, as in tenants: {solver: {program: solver.cu}}");
   return read_tenants(*tenants, folder, scenario);
@@ -94,10 +92,29 @@ Scenario scenario_in(YamlNode document, const std::filesystem::path& folder, std
     read_keys(overridden(document, other.children, of_options), folder, unused);
   }
   place_tenants(std::move(tenants), scenario);
+  if (Setting(chosen).find("network") && !scenario.uses_network() && !scenario.network.nvlink) {
+    scenario.notices.emplace_back("network is not used, since there is one node and no tenant has several ranks");
+  }
   return scenario;
 }
 
 }  // namespace
+
+std::span<const GpuSpec> Scenario::gpus_of(std::uint32_t node) const {
+  const std::size_t end = node + 1 < nodes.size() ? nodes[node + 1].first_gpu : gpus.size();
+  return std::span(gpus).first(end).subspan(nodes[node].first_gpu);
+}
+
+std::vector<std::uint32_t> Scenario::local_gpus(const RankSpec& rank) const {
+  std::vector<std::uint32_t> numbers = rank.gpus;
+  for (std::uint32_t& number : numbers) number -= nodes[rank.node].first_gpu;
+  return numbers;
+}
+
+bool Scenario::uses_network() const {
+  return nodes.size() > 1 ||
+         std::ranges::any_of(tenants, [](const TenantSpec& tenant) { return tenant.ranks.size() > 1; });
+}
 
 Scenario read_scenario(const std::filesystem::path& path, std::span<const std::string> overrides) {
   return scenario_in(read_yaml(path), path.parent_path(), overrides);

@@ -12,7 +12,9 @@
 #include "base/units.h"
 #include "models/gpu/description.h"
 #include "models/gpu/sharing/sharing.h"
+#include "platform/mpi/abi.h"
 #include "platform/scenario/cpu_spec.h"
+#include "platform/scenario/network_spec.h"
 
 namespace gpuvp::models {
 struct DeviceType;
@@ -26,6 +28,12 @@ struct GpuSpec {
   models::GpuDescription description;
   models::SharingOptions sharing;
   Time watchdog = 10s;  ///< the longest that one kernel may run
+  std::uint32_t node = 0;
+};
+
+struct NodeSpec {
+  CpuSpec cpu;
+  std::uint32_t first_gpu = 0;  ///< in Scenario::gpus
 };
 
 /// A TLM target that a plugin gives. Its addresses and its line are its alone.
@@ -47,6 +55,7 @@ struct ProgramSpec {
   std::filesystem::path standard_input;      ///< empty if the scenario names none
   std::vector<std::filesystem::path> files;  ///< what it may reach besides its working folder
   std::filesystem::path working_folder;      ///< absolute
+  mpi_abi::Algorithm collectives{};
 };
 
 /// With neither `arrivals` nor `period`, each step starts when the one before it ends.
@@ -58,29 +67,46 @@ struct TraceSpec {
   std::optional<Time> period;
 };
 
+/// Where one process of a tenant runs.
+struct RankSpec {
+  std::uint32_t node = 0;
+  /// In Scenario::gpus. A trace has one for each of Trace::gpus; they repeat if it was given fewer than it used.
+  std::vector<std::uint32_t> gpus;
+};
+
 /// One tenant, or one replica: those of "service" are "service-0", "service-1" and so on.
 struct TenantSpec {
   std::string name;  ///< unique, and safe as a file name
   Time start{};
-  /// In Scenario::gpus. A trace has one for each of Trace::gpus; they repeat if it was given fewer than it used.
-  std::vector<std::uint32_t> gpus;
+  std::vector<RankSpec> ranks;          ///< at least one
   std::vector<std::uint32_t> affinity;  ///< the cores that it may use, in order; empty for all
   std::optional<Bytes> gpu_memory_limit;
   /// Also holds `deadline`, and `gpu_memory`: the scenario's, or else the trace's own if it is known.
   models::SharingRequest sharing;
   std::variant<ProgramSpec, TraceSpec> work;
   std::vector<std::string> native;  ///< the command that stands for its work on a real GPU; may be empty
+
+  /// The tenant's own for its first rank, and then as "solver/1".
+  std::string rank_name(std::size_t rank) const { return rank == 0 ? name : name + "/" + std::to_string(rank); }
 };
 
 /// What to simulate, checked: whatever it names exists, and each GPU's tenants are as `plan_sharing` gave them.
 struct Scenario {
   std::uint64_t seed = 1;
   std::optional<Time> duration;
-  CpuSpec cpu;
-  std::vector<GpuSpec> gpus;         ///< may be none
-  std::vector<DeviceSpec> devices;   ///< programs find them as /dev/uio0 and so on
+  std::vector<NodeSpec> nodes;  ///< at least one
+  std::vector<GpuSpec> gpus;    ///< of all the nodes, in their order; may be none
+  NetworkSpec network = default_network();
+  std::vector<NodeEvent> events;     ///< in order of time
+  std::vector<DeviceSpec> devices;   ///< of each node; programs find them as /dev/uio0 and so on
   std::vector<TenantSpec> tenants;   ///< in the file's order; at least one
   std::vector<std::string> notices;  ///< for the user; those of the traces too
+
+  std::span<const GpuSpec> gpus_of(std::uint32_t node) const;
+  /// As its node numbers them.
+  std::vector<std::uint32_t> local_gpus(const RankSpec& rank) const;
+  /// Whether it has several nodes, or a tenant of several ranks.
+  bool uses_network() const;
 };
 
 // `overrides` are the KEY=VALUE of each --set, in order. These throw an InputError that starts with the place.

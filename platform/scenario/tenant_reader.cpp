@@ -3,21 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/choices.h"
+#include "platform/scenario/node_reader.h"
+#include "platform/scenario/number_list.h"
 
 namespace gpuvp::platform {
 namespace {
 
 constexpr std::string_view tenant_keys[] = {
-    "program",  "trace",  "args",     "env",      "stdin",   "files", "step_time", "gpu_memory", "arrivals",
-    "period",   "native", "replicas", "ranks",    "start",   "node",  "gpus",      "affinity",   "gpu_memory_limit",
-    "sm_share", "mig",    "weight",   "priority", "deadline"};
-constexpr std::string_view program_keys[] = {"args", "env", "stdin", "files"};
+    "program",   "trace",      "args",     "env",      "stdin",    "files",
+    "step_time", "gpu_memory", "arrivals", "period",   "native",   "replicas",
+    "ranks",     "start",      "node",     "gpus",     "affinity", "gpu_memory_limit",
+    "sm_share",  "mig",        "weight",   "priority", "deadline", "collectives"};
+constexpr std::string_view program_keys[] = {"args", "env", "stdin", "files", "ranks", "collectives"};
+constexpr std::string_view algorithms[] = {"auto", "ring", "tree", "pairwise", "naive"};  // as mpi_abi::Algorithm
 constexpr std::string_view trace_keys[] = {"step_time", "gpu_memory", "arrivals", "period"};
 constexpr std::size_t longest_name = 100;
-constexpr std::int64_t most_tenants = 1024;
+constexpr std::int64_t most_processes = 1024;
 constexpr double highest_arrival_rate = 1e6;
 
 void check_name(const Setting& tenant) {
@@ -37,16 +40,6 @@ void refuse_keys(const Setting& tenant, std::span<const std::string_view> keys, 
     setting->fail_at_key(fmt::format("only a tenant with a {} has this key. {}", owner,
                                      key == "gpu_memory" ? "Did you mean \"gpu_memory_limit\"?" : "Leave it out"));
   }
-}
-
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> words;
-  for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(separators, start);
-    words.emplace_back(text.substr(start, end - start));
-    start = text.find_first_not_of(separators, end);
-  }
-  return words;
 }
 
 std::vector<std::string> read_args(const Setting& args) {
@@ -88,6 +81,10 @@ ProgramSpec read_program(const Setting& tenant, const std::filesystem::path& fol
   if (const auto input = tenant.find("stdin")) program.standard_input = input->file(folder);
   if (const auto files = tenant.find("files")) {
     for (const Setting& file : files->items()) program.files.push_back(file.path(folder));
+  }
+  if (const auto collectives = tenant.find("collectives")) {
+    program.collectives = static_cast<mpi_abi::Algorithm>(
+        std::ranges::find(algorithms, collectives->choice("algorithm", algorithms)) - algorithms);
   }
   return program;
 }
@@ -138,59 +135,29 @@ models::SharingRequest read_request(const Setting& tenant) {
   return request;
 }
 
-/// Reads `[0, 2]`, or `0-3,8` as taskset takes it. They number the `count` cores or GPUs that `count_key` gives.
-std::vector<std::uint32_t> read_numbers(const Setting& list, std::string_view what, std::string_view count_key,
-                                        std::size_t count) {
-  const auto number_in = [&](const Setting& item, std::string_view text) {
-    std::uint32_t number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc{} || end != text.data() + text.size()) {
-      item.fail(fmt::format("expected {} numbers like [0, 1] or 0-3, and found \"{}\"", what, item.text()));
-    }
-    if (number >= count) {
-      item.fail(fmt::format("there is no {} {}: {} is {}, and they count from 0", what, number, count_key, count));
-    }
-    return number;
-  };
-  std::vector<std::uint32_t> numbers;
-  for (const Setting& item : list.items()) {
-    for (const std::string& range : split(item.text(), ", ")) {
-      const std::size_t dash = range.find('-');
-      const std::uint32_t first = number_in(item, range.substr(0, dash));
-      const std::uint32_t last = dash == std::string::npos ? first : number_in(item, range.substr(dash + 1));
-      if (last < first) item.fail(fmt::format("the range {} goes backwards", range));
-      for (std::uint32_t number = first; number <= last; ++number) {
-        if (std::ranges::count(numbers, number) > 0) item.fail(fmt::format("{} {} is named twice", what, number));
-        numbers.push_back(number);
-      }
-    }
-  }
-  return numbers;
-}
-
-void read_placement(const Setting& setting, const Scenario& node, TenantSpec& tenant) {
-  if (const auto number = setting.find("node"); number && number->text() != "0") {
-    number->fail(fmt::format("there is no node {}: this release has one node, which is node 0", number->text()));
+void read_placement(const Setting& setting, const Scenario& hardware, TenantEntry& entry) {
+  TenantSpec& tenant = entry.tenant;
+  if (const auto nodes = setting.find("node")) {
+    entry.nodes = read_numbers(*nodes, "node", "nodes", hardware.nodes.size());
+    if (entry.nodes.empty()) nodes->fail("name at least one node, or leave the key out");
   }
   if (const auto gpus = setting.find("gpus")) {
     if (!gpus->is_list() && has_no_unit(*gpus)) {
       gpus->fail(fmt::format("{0} could be a count or a GPU's number. List the numbers, as in [{0}]", gpus->text()));
     }
-    tenant.gpus = read_numbers(*gpus, "GPU", "gpu.count", node.gpus.size());
+    entry.gpus = read_numbers(*gpus, "GPU", "gpu.count", most_gpus_on_a_node(hardware));
   }
   if (const auto affinity = setting.find("affinity")) {
-    tenant.affinity = read_numbers(*affinity, "core", "cpu.cores", node.cpu.cores);
+    const auto cores = [](const NodeSpec& node) { return node.cpu.cores; };
+    tenant.affinity = read_numbers(*affinity, "core", "cpu.cores", cores(std::ranges::max(hardware.nodes, {}, cores)));
     if (tenant.affinity.empty()) affinity->fail("name at least one core, or leave the key out");
     std::ranges::sort(tenant.affinity);
   }
 }
 
-TenantEntry read_tenant(const Setting& setting, const std::filesystem::path& folder, const Scenario& node) {
+TenantEntry read_tenant(const Setting& setting, const std::filesystem::path& folder, const Scenario& hardware) {
   check_name(setting);
   setting.allow_keys(tenant_keys);
-  if (const auto ranks = setting.find("ranks"); ranks && ranks->integer(1, INT32_MAX) > 1) {
-    ranks->fail_as_unreleased("MPI jobs", "Write ranks: 1; replicas makes independent copies");
-  }
   if (setting.find("program").has_value() == setting.find("trace").has_value()) {
     setting.fail_at_key("a tenant has either a program or a trace");
   }
@@ -203,10 +170,11 @@ TenantEntry read_tenant(const Setting& setting, const std::filesystem::path& fol
     tenant.work = read_trace_keys(setting, folder);
   }
   if (const auto native = setting.find("native")) tenant.native = read_args(*native);
-  if (const auto replicas = setting.find("replicas")) entry.replicas = replicas->integer(1, most_tenants);
+  if (const auto replicas = setting.find("replicas")) entry.replicas = replicas->integer(1, most_processes);
+  if (const auto ranks = setting.find("ranks")) entry.ranks = ranks->integer(1, most_processes);
   if (const auto start = setting.find("start")) tenant.start = start->time();
   if (const auto limit = setting.find("gpu_memory_limit")) tenant.gpu_memory_limit = limit->bytes();
-  read_placement(setting, node, tenant);
+  read_placement(setting, hardware, entry);
   return entry;
 }
 
@@ -226,15 +194,15 @@ void refuse_mistyped_tenants(const Setting& tenants) {
 }  // namespace
 
 std::vector<TenantEntry> read_tenants(const Setting& tenants, const std::filesystem::path& folder,
-                                      const Scenario& node) {
+                                      const Scenario& hardware) {
   refuse_mistyped_tenants(tenants);
   std::vector<TenantEntry> entries;
   std::int64_t count = 0;
   for (const Setting& tenant : tenants.members()) {
-    entries.push_back(read_tenant(tenant, folder, node));
-    count += entries.back().replicas;
-    if (count > most_tenants)
-      tenant.fail_at_key(fmt::format("with their replicas, at most {} tenants fit", most_tenants));
+    entries.push_back(read_tenant(tenant, folder, hardware));
+    count += std::int64_t{entries.back().replicas} * entries.back().ranks;
+    if (count > most_processes)
+      tenant.fail_at_key(fmt::format("with their replicas and ranks, at most {} tenants fit", most_processes));
   }
   if (entries.empty()) tenants.fail("name at least one tenant, as in {solver: {program: solver.cu}}");
   return entries;

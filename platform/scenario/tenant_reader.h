@@ -9,15 +9,18 @@
 
 namespace gpuvp::platform {
 
-/// One member of `tenants` as it is written: its trace is not read yet, and it has only the GPUs that it names.
+/// One member of `tenants` as it is written: its trace is not read yet, and its ranks have no places.
 struct TenantEntry {
   Setting setting;
   TenantSpec tenant;
   std::uint32_t replicas = 1;
+  std::uint32_t ranks = 1;
+  std::vector<std::uint32_t> nodes;                ///< none for any
+  std::optional<std::vector<std::uint32_t>> gpus;  ///< of each rank, as its node numbers them
 };
 
-/// `node` has the cores and the GPUs that the tenants may name.
+/// `hardware` has the nodes, the cores and the GPUs that the tenants may name.
 std::vector<TenantEntry> read_tenants(const Setting& tenants, const std::filesystem::path& folder,
-                                      const Scenario& node);
+                                      const Scenario& hardware);
 
 }  // namespace gpuvp::platform

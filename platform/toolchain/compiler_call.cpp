@@ -105,7 +105,7 @@ class Planner {
       add({toolchain_.gcc.native(), "-static"});  // unlike g++, it compiles a .c file as C
       if (toolchain_.cuda) add({"-idirafter", toolchain_.cuda->include_folder.native()});
     }
-    if (toolchain_.cuda) add({"-L", toolchain_.guest_folder.native()});
+    add({"-L", toolchain_.guest_folder.native(), "-isystem", (toolchain_.guest_folder / "include").native()});
     if (toolchain_.cuda && toolchain_.cuda->major_version >= 13) {
       add({"-include", (toolchain_.guest_folder / "removed_calls.h").native()});
     }
@@ -206,10 +206,8 @@ class Planner {
     const bool uses_openmp = std::ranges::any_of(call_.command, [](const std::string& word) {
       return word.find("-fopenmp") != std::string::npos || word == "-lgomp" || word.ends_with("libgomp.a");
     });
-    if (uses_openmp) {
-      add({"-Xlinker", "--wrap=dlopen", "-Xlinker", "--undefined=__wrap_dlopen"});
-      add({"-L", toolchain_.guest_folder.native(), "-lno_dlopen"});
-    }
+    if (uses_openmp) add({"-Xlinker", "--wrap=dlopen", "-Xlinker", "--undefined=__wrap_dlopen", "-lno_dlopen"});
+    add({"-lmpi"});
     if (uses_nvcc_) return;
     if (toolchain_.cuda) add({"-lcudart_static"});
     add({"-lstdc++", "-lm"});

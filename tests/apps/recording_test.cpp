@@ -16,8 +16,10 @@ class RecordedRun : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     if (!has_cuda_toolkit()) GTEST_SKIP() << "built without the CUDA Toolkit";
-    workspace.write("two.yaml", "tenants:\n  a: {program: '" + program() + "', args: [1]}\n  b: {program: '" + program() + "', args: [2]}\n");
-    const Outcome recorded = workspace.gpuvp({"run", "two.yaml", "--backend", GetParam(), "--record", "two.rec", "--out", "recorded"});
+    workspace.write("two.yaml", "tenants:\n  a: {program: '" + program() + "', args: [1]}\n  b: {program: '" +
+                                    program() + "', args: [2]}\n");
+    const Outcome recorded =
+        workspace.gpuvp({"run", "two.yaml", "--backend", GetParam(), "--record", "two.rec", "--out", "recorded"});
     if (recorded.exit_code == 3 && GetParam() == "cuda") GTEST_SKIP() << recorded.err;
     ASSERT_EQ(recorded.exit_code, 0) << recorded.err;
   }
@@ -31,14 +33,16 @@ class RecordedRun : public testing::TestWithParam<std::string> {
   Workspace workspace;
 };
 
-INSTANTIATE_TEST_SUITE_P(Backends, RecordedRun, testing::Values("cpu", "cuda"), [](const auto& name) { return name.param; });
+INSTANTIATE_TEST_SUITE_P(Backends, RecordedRun, testing::Values("cpu", "cuda"),
+                         [](const auto& name) { return name.param; });
 
 TEST_P(RecordedRun, ReplaysWithTheSameFigures) {
   const Outcome replayed = replay();
   ASSERT_EQ(replayed.exit_code, 0) << replayed.err;
   EXPECT_EQ(workspace.summary().text("/backend"), "replay");
   std::string expected = workspace.read("recorded/summary.json");
-  for (std::size_t at = 0; (at = expected.find("\"measured\"")) != std::string::npos;) expected.replace(at, 10, "\"recorded\"");
+  for (std::size_t at = 0; (at = expected.find("\"measured\"")) != std::string::npos;)
+    expected.replace(at, 10, "\"recorded\"");
   EXPECT_EQ(figures(workspace.read("gpuvp-results/summary.json")), figures(expected));
 
   const Json contents(workspace.gpuvp({"inspect", "two.rec", "--json"}).out);
@@ -51,8 +55,9 @@ TEST_P(RecordedRun, ReplaysUnderOtherPoliciesAndCoreCounts) {
   const std::string printed = workspace.read("recorded/a.stdout");
   EXPECT_TRUE(contains(printed, "after 13 launches"));
   EXPECT_NE(printed, workspace.read("recorded/b.stdout"));
-  const std::vector<std::vector<std::string>> variations{
-      {"gpu.sharing=mps", "cpu.cores=1"}, {"gpu.sharing=fifo", "cpu.cores=8", "cpu.quantum=300ns"}, {"gpu.count=2", "cpu.clock=300MHz"}};
+  const std::vector<std::vector<std::string>> variations{{"gpu.sharing=mps", "cpu.cores=1"},
+                                                         {"gpu.sharing=fifo", "cpu.cores=8", "cpu.quantum=300ns"},
+                                                         {"gpu.count=2", "cpu.clock=300MHz"}};
   for (const std::vector<std::string>& settings : variations) {
     const Outcome replayed = replay(settings);
     ASSERT_EQ(replayed.exit_code, 0) << settings.front() << replayed.err;
@@ -65,7 +70,8 @@ TEST_P(RecordedRun, FailsOnlyTheTenantThatDeparts) {
   EXPECT_EQ(replay({"tenants.b.args=[3]"}).exit_code, 1);
   const Json summary = workspace.summary();
   EXPECT_EQ(summary.text("/tenants/a/status"), "finished");
-  EXPECT_TRUE(contains(summary.text("/tenants/b/cause"), "Square><<<8,256>>>, operation 1 of its stream, departs from the recording two.rec"));
+  EXPECT_TRUE(contains(summary.text("/tenants/b/cause"),
+                       "Square><<<8,256>>>, operation 1 of its stream, departs from the recording two.rec"));
 }
 
 TEST(Recording, NeverReplacesAnotherKindOfFileOrAGoodRecordingWithABadOne) {
@@ -79,7 +85,8 @@ TEST(Recording, NeverReplacesAnotherKindOfFileOrAGoodRecordingWithABadOne) {
 
   ASSERT_EQ(workspace.gpuvp({"run", "one.yaml", "--backend", "cpu", "--record", "run.rec"}).exit_code, 0);
   const std::string whole = workspace.read("run.rec");
-  const Outcome no_room = workspace.execute({"prlimit", "--fsize=20", build_path("bin/gpuvp"), "run", "one.yaml", "--backend", "cpu", "--record", "run.rec"});
+  const Outcome no_room = workspace.execute(
+      {"prlimit", "--fsize=20", build_path("bin/gpuvp"), "run", "one.yaml", "--backend", "cpu", "--record", "run.rec"});
   EXPECT_NE(no_room.exit_code, 0);
   EXPECT_EQ(workspace.read("run.rec"), whole);
 

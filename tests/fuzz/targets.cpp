@@ -18,7 +18,9 @@ namespace {
 using namespace bridge;
 
 std::span<const std::byte> bytes_of(std::string_view text) { return std::as_bytes(std::span(text)); }
-std::string text_of(std::span<const std::byte> bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+std::string text_of(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// Any other exception ends the program, which is a finding.
 template <class Refusal, class Parse>
@@ -74,11 +76,15 @@ bool accepts_image(const ModuleImage& image) {
   });
 }
 
-bool accepts_fatbin(std::string_view fatbin) { return accepts_image({{bytes_of(fatbin).begin(), bytes_of(fatbin).end()}}); }
+bool accepts_fatbin(std::string_view fatbin) {
+  return accepts_image({{bytes_of(fatbin).begin(), bytes_of(fatbin).end()}});
+}
 std::vector<std::string> fatbin_seeds() { return {text_of(ptx_image(SampleProgram::ptx).fatbin)}; }
 
 bool accepts_ptx(std::string_view text) { return accepts_image({make_fatbin(text)}); }
-std::vector<std::string> ptx_seeds() { return {".version 8.0\n.target sm_75\n.address_size 64\n" + std::string(SampleProgram::ptx)}; }
+std::vector<std::string> ptx_seeds() {
+  return {".version 8.0\n.target sm_75\n.address_size 64\n" + std::string(SampleProgram::ptx)};
+}
 
 /// No mutation gets past a checksum. So input without a file's signature is taken as the root's Extent and then the
 /// content, and is packed here.

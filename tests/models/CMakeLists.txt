@@ -1,3 +1,4 @@
 add_subdirectory(cache)
 add_subdirectory(gpu)
+add_subdirectory(network)
 add_subdirectory(node)

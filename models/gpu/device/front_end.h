@@ -29,6 +29,7 @@ class FrontEnd {
                                             Time now);
   void close_context(std::uint64_t page, Time now);
   GpuStatistics finish(Time now);
+  Time busy_until(Time now) const { return gpu_.engine.busy_until(now); }
 
   /// None if there is no such register.
   std::optional<std::uint64_t> read_register(std::uint64_t offset) const;

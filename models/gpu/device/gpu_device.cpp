@@ -79,6 +79,8 @@ bool GpuDevice::has_work() const { return front_end_->next_event() != never; }
 
 bool GpuDevice::interrupted() const { return front_end_->interrupted(); }
 
+Time GpuDevice::busy_time() const { return front_end_->busy_until(systemc_now()); }
+
 GpuStatistics GpuDevice::finish() { return front_end_->finish(systemc_now()); }
 
 void GpuDevice::access(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {

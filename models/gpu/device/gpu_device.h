@@ -45,6 +45,8 @@ class GpuDevice : public sc_core::sc_module {
   bool has_work() const;
   /// True once a back end has thrown Interrupted. The device has then called sc_pause, and does nothing more.
   bool interrupted() const;
+  /// How long it has had a kernel running.
+  Time busy_time() const;
   /// The figures up to now. Call it once the simulation has ended: it also ends the timeline's unfinished spans.
   GpuStatistics finish();
 

@@ -34,6 +34,7 @@ class Dispatcher {
   void advance_to(Time time);
 
   GpuStatistics statistics() const { return ledger_.statistics(now_); }
+  Time busy_until(Time time) const { return ledger_.busy_until(time); }
   void flush_timeline();
 
  private:

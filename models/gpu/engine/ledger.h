@@ -36,6 +36,7 @@ class Ledger {
     Account& account = accounts_[static_cast<std::size_t>(context)];
     if (account.activity != activity) account.change_to(activity, now);
   }
+  Time busy_until(Time time) const { return gpu_.busy + (gpu_.is_busy ? time - gpu_.since : Time{}); }
   void set_gpu(bool busy, double occupancy, const Decision& decision, Time now);
 
   void count_completed(const Job& job, Time now);

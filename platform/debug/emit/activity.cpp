@@ -20,10 +20,13 @@ std::string identifier(std::string_view text) {
 
 TrackId Activity::track(std::string_view group, std::string_view name) {
   Track& added = tracks_.emplace_back(Track{timeline_.track(group, name)});
-  const std::string device = lower_case(identifier(group));
+  // With several nodes, a heading is "node 3 GPU 0".
+  const std::size_t node_end = group.starts_with("node ") ? group.find(' ', group.find(' ') + 1) + 1 : 0;
+  const std::string node = node_end == 0 ? "" : identifier(group.substr(0, node_end - 1)) + ".";
+  const std::string device = node + lower_case(identifier(group.substr(node_end)));
   if (name.starts_with("core ")) {
-    added.always = waveforms_.signal(identifier(name) + ".busy", 1);
-    added.while_polling = waveforms_.signal(identifier(name) + ".polling", 1);
+    added.always = waveforms_.signal(node + identifier(name) + ".busy", 1);
+    added.while_polling = waveforms_.signal(node + identifier(name) + ".polling", 1);
   } else if (const std::size_t tenant_end = name.rfind(": stream "); tenant_end != std::string_view::npos) {
     added.during_kernels = {waveforms_.signal(device + ".busy", 1),
                             waveforms_.signal(device + ".tenants." + identifier(name.substr(0, tenant_end)), 1)};

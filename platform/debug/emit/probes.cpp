@@ -19,18 +19,22 @@ using sc_core::sc_object;
 
 constexpr std::string_view gpu_link = "pcie_";
 
-/// Its name without the node's.
+/// Its name, without the node's if there is only one.
 std::string_view path_of(const sc_object& object) {
+  constexpr std::string_view only_node = "node.";
   const std::string_view name = object.name();
-  return name.substr(name.find('.') + 1);
+  return name.substr(name.starts_with(only_node) ? only_node.size() : 0);
 }
 
-/// The part of the node that holds `object`. A GPU's link goes by the GPU's name.
+/// The part of a node that holds `object`. A GPU's link goes by the GPU's name.
 std::string part_name(const sc_object* object) {
   if (object == nullptr) return "";
-  const std::string_view path = path_of(*object);
-  const std::string part(path.substr(0, path.find('.')));
-  return part.starts_with(gpu_link) ? "gpu_" + part.substr(gpu_link.size()) : part;
+  while (object->get_parent_object() != nullptr && object->get_parent_object()->get_parent_object() != nullptr) {
+    object = object->get_parent_object();
+  }
+  std::string part(path_of(*object));
+  const std::size_t link = part.find(gpu_link);
+  return link == std::string::npos ? part : part.replace(link, gpu_link.size(), "gpu_");
 }
 
 std::string_view response_name(tlm::tlm_response_status status) {
@@ -117,7 +121,7 @@ class Probes::Module : public sc_core::sc_module {
     return transaction.payload.is_write() && transaction.payload.is_response_ok() &&
            transaction.offset >= abi::page_size &&
            transaction.offset % abi::page_size == static_cast<std::uint64_t>(abi::ContextRegister::doorbell) &&
-           path_of(*transaction.target).starts_with(gpu_link);
+           path_of(*transaction.target).find(gpu_link) != std::string_view::npos;
   }
 
   void ring(const models::BusTransaction& transaction) {

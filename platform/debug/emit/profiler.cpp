@@ -104,7 +104,7 @@ FunctionTime& Profiler::caller_of_system(const Thread& thread) {
 
 Profile Profiler::finish() {
   for (const std::shared_ptr<Thread>& thread : process_.threads()) settle(*thread);
-  Profile profile{process_.name()};
+  Profile profile{name_};
   for (const auto& [name, function] : by_name_) {
     if (function.total() > Time{}) profile.functions.push_back(function);
   }

@@ -15,7 +15,7 @@ namespace gpuvp::platform {
 /// Puts down all the time of one process's threads to functions. It counts every block, and samples nothing.
 class Profiler : public Retracer {
  public:
-  explicit Profiler(Process& process) : process_(process) {}
+  Profiler(std::string name, Process& process) : name_(std::move(name)), process_(process) {}
 
   /// Called when the simulation has ended.
   Profile finish();
@@ -42,6 +42,7 @@ class Profiler : public Retracer {
   FunctionTime& function_at(std::uint64_t address);
   FunctionTime& caller_of_system(const Thread& thread);
 
+  const std::string name_;
   Process& process_;
   std::map<int, Account> accounts_;  // by thread
   std::map<std::string, FunctionTime> by_name_;

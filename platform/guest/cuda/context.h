@@ -114,6 +114,7 @@ class Context {
   std::vector<Mark> unfinished_work(bool blocking_only) const;
 
   std::map<std::uint32_t, std::shared_ptr<Stream>> per_thread_streams;  ///< by thread number
+  std::optional<Mark> last_plain_transfer;  ///< the end of its latest copy or fill without "Async" in its name
 
  private:
   abi::Status await_reply(const std::uint64_t& status) const;

@@ -45,6 +45,7 @@ void carry_out(Call& call, const StreamPointer& stream, Form form, const abi::Co
 
 void carry_out(Call& call, const StreamPointer& stream, Form form, const Transfer& transfer) {
   std::visit([&](const auto& which) { carry_out(call, stream, form, which); }, transfer);
+  if (form == Form::plain) stream->context.last_plain_transfer = end_of(stream);
 }
 
 void* in_symbol(Call& call, const void* symbol, std::size_t offset, std::size_t size) {
@@ -133,4 +134,21 @@ cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_d
     copy(call, stream, Form::plain, {to}, {from}, {size}, cudaMemcpyDeviceToDevice);
     call.synchronize(stream);
   });
+}
+
+/// For the MPI library: the device that holds these bytes in one allocation, or -1. As a CUDA-aware MPI does by
+/// CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, it sees to it that no cudaMemcpy or cudaMemset has returned early.
+// NOLINTNEXTLINE(readability-identifier-naming): as the runtime's other names
+extern "C" int gpuvpPrepareForNetwork(const void* pointer, std::size_t size) {
+  try {
+    Call call(__func__);
+    const Allocation* allocation = call.runtime.allocations.find(address_of(pointer));
+    if (allocation == nullptr || !allocation->holds(address_of(pointer), size)) return -1;
+    const Context& owner = *allocation->context;
+    call.check_for_faults();
+    if (const std::optional<Mark> transfer = owner.last_plain_transfer) call.wait(*transfer);
+    return owner.device();
+  } catch (const CudaError&) {
+    return -1;
+  }
 }

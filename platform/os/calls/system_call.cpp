@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "platform/mpi/abi.h"
 #include "platform/os/process/process.h"
 
 namespace gpuvp::platform {
@@ -14,11 +15,17 @@ namespace {
 
 constexpr int number_register = 8;
 
+std::span<const SystemCallEntry> network_calls() {
+  static constexpr SystemCallEntry doorbell{
+      mpi_abi::system_call, [](const SystemCall& call) { return call.process.call_network(call); }, Time{}};
+  return {&doorbell, 1};
+}
+
 const SystemCallEntry* find_entry(std::uint64_t number) {
   static const std::vector<const SystemCallEntry*> by_number = [] {
     std::vector<const SystemCallEntry*> table;
     for (const auto entries : {descriptor_calls(), path_calls(), memory_calls(), thread_calls(), signal_calls(),
-                               scheduling_calls(), time_calls(), information_calls()}) {
+                               scheduling_calls(), time_calls(), information_calls(), network_calls()}) {
       for (const SystemCallEntry& entry : entries) {
         table.resize(std::max(table.size(), entry.number + 1));
         table[entry.number] = &entry;

@@ -22,6 +22,8 @@
 
 namespace gpuvp::platform {
 
+struct SystemCall;
+
 struct ProcessSetup {
   std::shared_ptr<const Executable> program;
   std::vector<std::string> arguments;  ///< with the program's name
@@ -33,6 +35,7 @@ struct ProcessSetup {
   TaskPriority priority;
   std::uint64_t seed = 0;
   std::function<void(std::uint64_t)> on_instructions;
+  std::function<std::int64_t(const SystemCall&)> on_network_call;  ///< the MPI library's
   /// Called once it has ended, possibly from within a GPU's callback.
   std::function<void(const ProcessEnd&)> on_end;
 };
@@ -65,6 +68,7 @@ class Process {
   Thread& start_thread(const models::Registers& registers, CoreMask affinity, const TaskPriority& priority);
   void exit_thread(Thread& thread, int exit_code);
 
+  std::int64_t call_network(const SystemCall& call) const { return setup_.on_network_call(call); }
   void count_instructions(std::uint64_t count) const { setup_.on_instructions(count); }
 
   /// `observer` must last as long as the process.

@@ -59,7 +59,7 @@ bool replay_alike(const Scenario& scenario, const TenantSpec& a, const TenantSpe
   const auto& first = std::get<TraceSpec>(a.work);
   const auto* second = std::get_if<TraceSpec>(&b.work);
   return second != nullptr && first.trace == second->trace && first.step_time == second->step_time &&
-         std::ranges::equal(a.gpus, b.gpus, [&](std::uint32_t one, std::uint32_t other) {
+         std::ranges::equal(a.ranks.front().gpus, b.ranks.front().gpus, [&](std::uint32_t one, std::uint32_t other) {
            return runs_alike(scenario.gpus[one].description, scenario.gpus[other].description);
          });
 }
@@ -79,7 +79,7 @@ std::map<std::string, std::shared_ptr<const Replay>> prepare_replays(const Scena
       continue;
     }
     std::vector<const models::GpuDescription*> targets;
-    for (const std::uint32_t gpu : tenant.gpus) targets.push_back(&scenario.gpus[gpu].description);
+    for (const std::uint32_t gpu : tenant.ranks.front().gpus) targets.push_back(&scenario.gpus[gpu].description);
     std::vector<std::string> own;
     replays[tenant.name] = std::make_shared<Replay>(prepare_replay(*spec, targets, own));
     for (const std::string& notice : own) {

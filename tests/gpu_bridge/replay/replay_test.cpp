@@ -142,7 +142,9 @@ TEST_F(Replay, SaysWhereAndHowAProgramDeparts) {
   EXPECT_TRUE(contains(after_upload([](SampleProgram& program) { program.fill(2, buffer + 256, 2, {8}); }),
                        "is a fill of 8 bytes at 0x4040000100 with 0x01"));
   EXPECT_TRUE(contains(after_upload([](SampleProgram& program) { program.add(3, buffer, 1); }), "never used"));
-  EXPECT_TRUE(contains(divergence([](SampleProgram& program) { program.upload(1, buffer, {1, 2, 3, 5}); }),
+  EXPECT_TRUE(contains(divergence([](SampleProgram& program) {
+                         program.upload(1, buffer, {1, 2, 3, 5});
+                       }),
                        "its bytes differ"));
   EXPECT_TRUE(contains(divergence([](SampleProgram& program) {
                          program.run_whole();
@@ -190,7 +192,8 @@ TEST_F(Replay, ChecksWhatTheHostWroteToManagedMemory) {
   };
   record(two_threads(false, 7));
   play(two_threads(true, 7));
-  EXPECT_TRUE(contains(divergence(two_threads(false, 8)), "other values to the managed or mapped memory at 0x4000100000"));
+  EXPECT_TRUE(
+      contains(divergence(two_threads(false, 8)), "other values to the managed or mapped memory at 0x4000100000"));
 
   // No kernel is passed the range, so any might reach it through a pointer in memory.
   const auto indirectly = [](std::uint32_t input) {

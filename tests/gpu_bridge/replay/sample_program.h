@@ -58,7 +58,8 @@ class SampleProgram {
     Words words(count);
     backend_.begin_operation(stream);
     for (std::size_t done = 0; done < count; done += std::min(step, count - done)) {
-      backend_.read(from + 4 * done, std::as_writable_bytes(std::span(words).subspan(done, std::min(step, count - done))));
+      backend_.read(from + 4 * done,
+                    std::as_writable_bytes(std::span(words).subspan(done, std::min(step, count - done))));
     }
     backend_.end_operation();
     return words;
@@ -77,7 +78,8 @@ class SampleProgram {
   bridge::LaunchResult add(std::uint64_t stream, bridge::DeviceAddress words, std::uint32_t amount,
                            std::uint32_t threads = 1, std::uint32_t padding = 0) {
     backend_.begin_operation(stream);
-    for (const auto& [to, word] : std::exchange(host_writes_, {})) backend_.write(to, std::as_bytes(std::span(&word, 1)));
+    for (const auto& [to, word] : std::exchange(host_writes_, {}))
+      backend_.write(to, std::as_bytes(std::span(&word, 1)));
     bridge::LaunchResult result = backend_.launch(
         {.module = module_, .block = {threads}, .arguments = pack_arguments(words, std::array{amount, padding})});
     if (!result.fault) {

@@ -37,13 +37,14 @@ class Comparison {
   explicit Comparison(const Limit& limit) : mode_(limit.mode) {
     const std::filesystem::path table = source_path("reference/h100") / limit.table;
     plan_.stop = &stop_;
+    plan_.scenario.nodes = {{}};
     plan_.scenario.gpus = {{builtin_gpu("h100"), {mode_ == "time-slice" ? mode_ : "mps"}}};
     for (const std::string& line : split(read_file(table, 1_MiB), '\n')) {
       const std::vector<std::string> row = split(line, ',');  // mode, mix, workload, step_ms
       if (row[0] == mode_ && row[1] != row[2]) measured_[row[1]][row[2]] = std::stod(row[3]) / 1e3;
       if (row[0] != "time-slice" || row[1] != row[2]) continue;
       const std::filesystem::path trace = table.parent_path() / "traces" / (row[2] + ".json.gz");
-      TenantSpec& tenant = workloads_[row[2]] = {.name = row[2], .gpus = {0}, .sharing = {row[2]}};
+      TenantSpec& tenant = workloads_[row[2]] = {.name = row[2], .ranks = {{0, {0}}}, .sharing = {row[2]}};
       tenant.work = TraceSpec{trace, std::make_shared<Trace>(read_trace(trace)), parse_time(row[3] + "ms")};
       if (mode_ == "mps-50") tenant.sharing.sm_share = 0.5;
       plan_.scenario.tenants.push_back(tenant);

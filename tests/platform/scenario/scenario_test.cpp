@@ -51,10 +51,10 @@ TEST_F(ScenarioTest, ReadsTheHardwareOfVersion1) {
   const Scenario scenario = platform::read_scenario("scenario.yaml");
   EXPECT_EQ(scenario.seed, 7U);
   EXPECT_EQ(scenario.duration, 3s);
-  EXPECT_EQ(scenario.cpu.cores, 8U);
-  EXPECT_EQ(scenario.cpu.core_clocks().back().hertz, 3e9);
-  EXPECT_EQ(scenario.cpu.quantum, 2us);
-  EXPECT_FALSE(scenario.cpu.dmi);
+  EXPECT_EQ(scenario.nodes[0].cpu.cores, 8U);
+  EXPECT_EQ(scenario.nodes[0].cpu.core_clocks().back().hertz, 3e9);
+  EXPECT_EQ(scenario.nodes[0].cpu.quantum, 2us);
+  EXPECT_FALSE(scenario.nodes[0].cpu.dmi);
   ASSERT_EQ(scenario.gpus.size(), 3U);
   EXPECT_EQ(scenario.gpus[1].description.sms, 132U);
   EXPECT_EQ(scenario.gpus[1].sharing.policy, "mps");
@@ -80,7 +80,7 @@ TEST_F(ScenarioTest, ReadsTheTenantsOfVersion1FromAnyFolder) {
   EXPECT_EQ(program.standard_input, folder / "trace.json");
   EXPECT_EQ(program.files.at(0), folder / "..");
   EXPECT_EQ(solver.start, 10ms);
-  EXPECT_EQ(solver.gpus, (Numbers{2, 0}));
+  EXPECT_EQ(solver.ranks[0].gpus, (Numbers{2, 0}));
   EXPECT_EQ(solver.affinity, (Numbers{0, 1}));
   EXPECT_EQ(solver.gpu_memory_limit, 2_GiB);
 
@@ -105,14 +105,14 @@ TEST_F(ScenarioTest, ReadsTheTenantsOfVersion1FromAnyFolder) {
 TEST_F(ScenarioTest, EveryKeyButTenantsHasADefault) {
   const Scenario scenario = read(one_tenant + "cpu:\n");
   EXPECT_FALSE(scenario.duration);
-  EXPECT_EQ(scenario.cpu.cores, 4U);
+  EXPECT_EQ(scenario.nodes[0].cpu.cores, 4U);
   ASSERT_EQ(scenario.gpus.size(), 1U);
   EXPECT_EQ(scenario.gpus[0].description.name, "h100");
   EXPECT_EQ(scenario.gpus[0].sharing.policy, "time-slice");
   EXPECT_EQ(scenario.gpus[0].watchdog, 10s);
-  EXPECT_EQ(scenario.tenants[0].gpus, Numbers{0});
+  EXPECT_EQ(scenario.tenants[0].ranks[0].gpus, Numbers{0});
   EXPECT_EQ(scenario.notices, Words{});
-  EXPECT_EQ(read(one_tenant + "gpu: {count: 0}").tenants[0].gpus, Numbers{});
+  EXPECT_EQ(read(one_tenant + "gpu: {count: 0}").tenants[0].ranks[0].gpus, Numbers{});
 }
 
 TEST_F(ScenarioTest, ReadsFilesAsPeopleAndEditorsWriteThem) {
@@ -134,8 +134,8 @@ TEST_F(ScenarioTest, ReadsFilesAsPeopleAndEditorsWriteThem) {
   }
   for (const std::string& form : forms) {
     const Scenario scenario = read(form);
-    EXPECT_EQ(scenario.cpu.core_clocks().back().hertz, 2.5e9);
-    EXPECT_FALSE(scenario.cpu.dmi);
+    EXPECT_EQ(scenario.nodes[0].cpu.core_clocks().back().hertz, 2.5e9);
+    EXPECT_FALSE(scenario.nodes[0].cpu.dmi);
     EXPECT_EQ(scenario.gpus[0].sharing.policy, "mps");
     EXPECT_EQ(std::get<ProgramSpec>(scenario.tenants[0].work).args, (Words{"-n", "5"}));
     EXPECT_EQ(std::get<ProgramSpec>(scenario.tenants[1].work).args, Words{"7"});
@@ -147,7 +147,8 @@ TEST_F(ScenarioTest, ReadsFilesAsPeopleAndEditorsWriteThem) {
 TEST_F(ScenarioTest, GpusGoRoundRobinPastThoseAskedFor) {
   const auto gpus_of = [](const Scenario& scenario) {
     Numbers gpus;
-    for (const auto& tenant : scenario.tenants) gpus.insert(gpus.end(), tenant.gpus.begin(), tenant.gpus.end());
+    for (const auto& tenant : scenario.tenants)
+      gpus.insert(gpus.end(), tenant.ranks[0].gpus.begin(), tenant.ranks[0].gpus.end());
     return gpus;
   };
   const std::string replicas = "gpu: {count: 3}\ntenants:\n  a: {program: solver, replicas: 4}\n";
@@ -281,13 +282,40 @@ TEST_F(ScenarioTest, TenantsThatNameNoMigProfileGetOne) {
 }
 
 TEST_F(ScenarioTest, NamesWhatIsNotInThisRelease) {
-  for (const std::string key :
-       {"nodes=2", "nodes=nodes.csv", "network.latency=1us", "jobs.log=pods.csv", "events=[{at: 1s}]",
-        "tenants.a.ranks=2", "tenants.a.trace=[trace.json, trace.json]"}) {
+  for (const std::string key : {"jobs.log=pods.csv", "tenants.a.trace=[trace.json, trace.json]"}) {
     const std::string message = refusal("tenants: {a: {trace: trace.json}}", {key});
     EXPECT_TRUE(contains(message, "--set " + key.substr(0, key.find('='))));
     EXPECT_TRUE(contains(message, "not in this release"));
   }
+}
+
+TEST_F(ScenarioTest, SpreadsTenantsAndRanksOverNodes) {
+  const Scenario scenario = read(
+      "gpu: {count: 2}\nnodes: [{count: 2}, {cpu: {cores: 8}, gpu: {count: 0}}]\ntenants:\n"
+      "  job: {program: solver, ranks: 6}\n  single: {program: solver, replicas: 2}\n"
+      "  pinned: {program: solver, ranks: 2, node: 1, gpus: [1]}\n  wide: {program: solver, affinity: 7}");
+  const auto places = [&](std::size_t tenant) {
+    std::string text;
+    for (const RankSpec& rank : scenario.tenants[tenant].ranks) {
+      text += std::to_string(rank.node) + ":";
+      for (const std::uint32_t gpu : scenario.local_gpus(rank)) text += std::to_string(gpu);
+      text += " ";
+    }
+    return text;
+  };
+  EXPECT_EQ(places(0), "0:0 0:1 1:0 1:0 2: 2: ");
+  EXPECT_EQ(places(1) + places(2), "0:0 0:1 ");
+  EXPECT_EQ(places(3), "1:1 1:1 ");
+  EXPECT_EQ(places(4), "2: ");
+}
+
+TEST_F(ScenarioTest, RefusesNodesAndEventsThatCannotBe) {
+  const std::string two_kinds = "nodes: [{gpu: {count: 2}}, {}]\ntenants: {a: {program: solver, gpus: [1]}}";
+  EXPECT_TRUE(contains(refusal(two_kinds, {"tenants.a.node=1"}), "node 1 has no GPU 1"));
+  EXPECT_TRUE(contains(refusal(two_kinds, {"tenants.a.node=2"}), "there is no node 2"));
+  EXPECT_TRUE(contains(refusal(two_kinds, {"events=[{at: 1s, node: 0, action: slow}]"}), "factor"));
+  EXPECT_TRUE(contains(refusal(two_kinds, {"events=[{at: 1s, node: 0, action: fails}]"}), "Did you mean \"fail\"?"));
+  EXPECT_TRUE(contains(refusal(two_kinds, {"network.oversubscription=2"}), "Give nodes_per_switch too"));
 }
 
 TEST_F(ScenarioTest, OverridesReachAnyKey) {
@@ -300,8 +328,8 @@ TEST_F(ScenarioTest, OverridesReachAnyKey) {
   EXPECT_EQ(scenario.seed, 2U);
   EXPECT_EQ(scenario.gpus[0].sharing.policy, "fifo");
   EXPECT_EQ(scenario.gpus[1].sharing.policy, "mps");
-  EXPECT_EQ(scenario.cpu.cores, 2U);
-  EXPECT_FALSE(scenario.cpu.dmi);
+  EXPECT_EQ(scenario.nodes[0].cpu.cores, 2U);
+  EXPECT_FALSE(scenario.nodes[0].cpu.dmi);
   EXPECT_EQ(scenario.tenants.at(0).start, 1ms);
   EXPECT_EQ(scenario.tenants.at(2).name, "d");
 
@@ -325,7 +353,7 @@ TEST_F(ScenarioTest, AProgramIsATenantNamedMain) {
   const Scenario scenario = platform::program_scenario("solver", Words{"a b", "", "null"}, Words{"cpu.cores=2"});
   ASSERT_EQ(scenario.tenants.size(), 1U);
   EXPECT_EQ(scenario.tenants[0].name, "main");
-  EXPECT_EQ(scenario.cpu.cores, 2U);
+  EXPECT_EQ(scenario.nodes[0].cpu.cores, 2U);
   const auto& program = std::get<ProgramSpec>(scenario.tenants[0].work);
   EXPECT_EQ(program.args, (Words{"a b", "", "null"}));
   EXPECT_EQ(program.working_folder, std::filesystem::current_path());

@@ -1,0 +1,89 @@
+#!/usr/bin/env python3
+"""Checks the network model against OSU's measurements and the textbook, and times large MPI jobs."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+GPUVP = HERE.parent.parent / "build" / "bin" / "gpuvp"
+BANDWIDTH, LATENCY = 12.32e9, 0.98e-6  # of the InfiniBand preset
+
+
+class Run(NamedTuple):
+    figures: dict[int, float]
+    messages: int
+    seconds: float
+    peak_mib: float
+
+
+def figures_in(text: str) -> dict[int, float]:
+    rows = (line.split() for line in text.splitlines() if line[:1].isdigit())
+    return {int(row[0]): float(row[1]) for row in rows}
+
+
+def simulate(ranks: int, *arguments: object) -> Run:
+    """One rank on each node."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [str(GPUVP), "run", str(HERE / "programs" / "mpi_patterns.cpp"), "--backend", "cpu", "--out", folder]
+        command += ["--set", f"nodes={ranks}", "--set", f"tenants.main.ranks={ranks}", "--", *map(str, arguments)]
+        start = time.perf_counter()
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        if status != 0:
+            sys.exit(f"this failed: {' '.join(command)}")
+        summary = json.loads(Path(folder, "summary.json").read_text())
+        messages = sum(rank["messages_sent"] for rank in summary["tenants"]["main"]["ranks"])
+        return Run(figures_in(Path(folder, "main.stdout").read_text()), messages, seconds, usage.ru_maxrss / 1024)
+
+
+def compare_with_osu(pattern: str, measured_file: Path) -> None:
+    measured, simulated = figures_in(measured_file.read_text()), simulate(2, pattern).figures
+    errors = [abs(simulated[size] / figure - 1) for size, figure in measured.items()]
+    print(f"{pattern}: {statistics.mean(errors):.1%} from {measured_file.name} on average, {max(errors):.0%} at worst")
+
+
+def compare_ring(ranks: int, size: int) -> None:
+    textbook = 2 * (ranks - 1) * (LATENCY + size / (ranks * BANDWIDTH))
+    simulated = simulate(ranks, "allreduce", size).figures[size] * 1e-6
+    print(f"ring all-reduce of {size >> 20} MiB on {ranks} nodes: {simulated * 1e3:.2f} ms, "
+          f"{simulated / textbook:.3f} of the formula")
+
+
+def time_large_jobs() -> None:
+    print("ranks  rounds  messages  seconds  MiB  time over the first's, over messages over the first's")
+    first = None
+    for ranks, rounds in ((8, 400), (16, 400), (32, 400), (64, 400), (64, 1600)):
+        run = simulate(ranks, "halo", 32768, rounds)
+        first = first or run
+        growth = (run.seconds / first.seconds) / (run.messages / first.messages)
+        print(f"{ranks:5} {rounds:7} {run.messages:9} {run.seconds:8.1f} {run.peak_mib:4.0f}  {growth:.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--latency", type=Path, help="the output of osu_latency")
+    parser.add_argument("--bandwidth", type=Path, help="the output of osu_bw")
+    parser.add_argument("--ring", action="store_true", help="all-reduce 256 MiB on 8 and 32 nodes; needs 10 GiB")
+    parser.add_argument("--scale", action="store_true", help="time halo exchanges on up to 64 nodes")
+    options = parser.parse_args()
+    simulate(2, "pairs", 1)  # builds the program
+    for pattern in ("latency", "bandwidth"):
+        if measured_file := getattr(options, pattern):
+            compare_with_osu(pattern, measured_file)
+    for ranks in (8, 32) if options.ring else ():
+        compare_ring(ranks, 256 << 20)
+    if options.scale or len(sys.argv) == 1:
+        time_large_jobs()
+
+
+if __name__ == "__main__":
+    main()

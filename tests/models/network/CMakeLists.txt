@@ -1,0 +1,1 @@
+gpuvp_test(link_tests SOURCES links_test.cpp USES gpuvp_links)
