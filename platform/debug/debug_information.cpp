@@ -15,6 +15,7 @@
 namespace gpuvp::platform {
 namespace {
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name of a member
 #define FUNCTION(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(find(#name))
 
 struct Libdw {

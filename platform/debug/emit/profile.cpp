@@ -11,8 +11,7 @@ namespace gpuvp::platform {
 namespace {
 
 constexpr int format_version = 1;
-constexpr std::array<std::string_view, FunctionTime{}.by_use.size()> use_names{"executing", "system", "gpu", "blocked",
-                                                                               "core"};
+constexpr std::array<std::string_view, time_use_count> use_names{"executing", "system", "gpu", "blocked", "core"};
 
 std::string table_row(const FunctionTime& function, Time all) {
   const double share = all > Time{} ? to_seconds(function.total()) / to_seconds(all) : 0;

@@ -19,11 +19,13 @@ enum class TimeUse : std::uint8_t {
   core,     ///< ready, with no core
 };
 
+inline constexpr std::size_t time_use_count = 5;
+
 /// The time of all threads in one function itself, without those that it calls.
 struct FunctionTime {
   std::string name;
   std::uint64_t instructions = 0;
-  std::array<Time, 5> by_use{};
+  std::array<Time, time_use_count> by_use{};
 
   Time& operator[](TimeUse use) { return by_use[static_cast<std::size_t>(use)]; }
   Time total() const;

@@ -91,17 +91,14 @@ void Waveforms::write_changes(OutputFile& file, Time end) const {
   }
   file.write("$end\n");
 
-  // A held signal's level counts its spans. Only its last value at each time is written, so spans that touch join.
+  // Only a signal's last value at each time is written, so spans that touch join.
   std::vector<std::uint64_t> levels(widths_.size()), written(widths_.size());
   Time last{};
   for (auto change = changes_.begin(); change != changes_.end();) {
     const Time time = change->time;
     std::set<Signal> touched;
     for (; change != changes_.end() && change->time == time; ++change) {
-      std::uint64_t& level = levels[change->signal];
-      level = change->kind == Change::Kind::set    ? change->value
-              : change->kind == Change::Kind::rise ? level + 1
-                                                   : level - 1;
+      levels[change->signal] = change->applied_to(levels[change->signal]);
       touched.insert(change->signal);
     }
     for (const Signal signal : touched) {

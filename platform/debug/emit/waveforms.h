@@ -40,6 +40,11 @@ class Waveforms {
     std::uint64_t value;
     Signal signal;
     Kind kind;
+
+    /// A held signal's level counts its spans.
+    std::uint64_t applied_to(std::uint64_t level) const {
+      return kind == Kind::set ? value : kind == Kind::rise ? level + 1 : level - 1;
+    }
   };
 
   void add(const Change& change);

@@ -147,8 +147,8 @@ void endless() {
 }
 
 /// Two instructions a round.
-#define SPIN(rounds)                                              \
-  long left = (rounds);                                           \
+#define SPIN(rounds)    \
+  long left = (rounds); \
   asm volatile("1: subs %0, %0, #1\n b.ne 1b" : "+r"(left)::"cc")
 
 KEEP void long_part() { SPIN(1500); }
