@@ -90,7 +90,7 @@ TEST(CompilerCall, BuildsForTheOldestTargetAndRaisesObsoleteOnes) {
 
   const std::vector<std::string> obsolete{"-arch=sm_35", "--generate-code=arch=compute_20,code=sm_20", "a.cu"};
   EXPECT_EQ(command(obsolete), command({"a.cu"}));
-  EXPECT_TRUE(contains(notices(obsolete), "architecture 35, so it is raised to 75"));
+  EXPECT_TRUE(contains(notices(obsolete), "architecture 20, so it is raised to 75"));
 }
 
 TEST(CompilerCall, LeavesOutWhatOnlyANativeBuildHas) {
