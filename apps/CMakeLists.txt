@@ -1,5 +1,8 @@
 add_subdirectory(bridge)
 add_subdirectory(gpuvp)
+if(GPUVP_SIMULATOR)
+  add_subdirectory(labs)
+endif()
 if(GPUVP_TESTS)
   add_subdirectory(benchmarks)
 endif()

@@ -37,11 +37,13 @@ target_sources(gpuvp PRIVATE
   inspect.cpp
   inspect_recording.cpp
   inspect_trace.cpp
+  lab.cpp
   recording_file.cpp
   run.cpp
   validate.cpp
 )
 target_link_libraries(gpuvp PRIVATE
+  gpuvp_labs
   gpuvp_machine
   gpuvp_toolchain
   gpuvp_trace_readers

@@ -23,6 +23,7 @@ int inspect(CommandLine& line);
 int calibrate(CommandLine& line);
 int measure(CommandLine& line);
 int validate(CommandLine& line);
+int lab(CommandLine& line);
 int serve(CommandLine& line);
 
 }  // namespace gpuvp::apps

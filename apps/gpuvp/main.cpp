@@ -32,6 +32,7 @@ constexpr Command commands[] = {
     {"calibrate", calibrate, "Measure the real GPU, and write a GPU description"},
     {"measure", measure, "Run a scenario's tenants on the real GPU, and keep their timing"},
     {"validate", with_simulator(validate), "Compare a scenario's simulated timing with the real one"},
+    {"lab", with_simulator(lab), "List the labs of the course, start one, or mark it"},
 };
 
 void print_usage(std::FILE* stream) {

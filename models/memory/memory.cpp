@@ -63,7 +63,13 @@ unsigned Memory::transport_debug(tlm::tlm_generic_payload& payload) {
   return size;
 }
 
-bool Memory::get_dmi(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& dmi) {
+bool Memory::get_dmi(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) {
+  if (payload.get_address() >= storage_.bytes().size()) {
+    dmi.set_start_address(storage_.bytes().size());
+    dmi.set_end_address(UINT64_MAX);
+    dmi.allow_read_write();  // with a refusal, this says what is refused
+    return false;
+  }
   dmi.set_dmi_ptr(reinterpret_cast<unsigned char*>(storage_.bytes().data()));
   dmi.set_start_address(0);
   dmi.set_end_address(storage_.bytes().size() - 1);

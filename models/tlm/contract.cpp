@@ -145,9 +145,10 @@ class ContractTester::Initiator : public tlm::tlm_bw_transport_if<> {
               fmt::format("debug reads changed the word at {:#x}: they must have no side effect",
                           target_.registers[index]));
     }
-    const Data stored = store(0x10);
+    store(0x10);
+    const Data stored = load();
     const Data seen = peek(target_.scratch, target_.word);
-    require(std::equal(seen.begin(), seen.end(), stored.begin()), "a debug read differs from what was written");
+    require(std::equal(seen.begin(), seen.end(), stored.begin()), "a debug read differs from a plain one");
     peek(target_.scratch, 1);
     require(peek(end(), target_.word).empty(), "a debug read beyond the target gave bytes");
     require(peek(end() - 1, target_.word).size() <= 1, "a debug read went on past the target's last byte");

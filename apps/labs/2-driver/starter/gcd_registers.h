@@ -1,0 +1,1 @@
+../../1-device/starter/gcd_registers.h
