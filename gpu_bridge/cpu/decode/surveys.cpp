@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "gpu_bridge/cpu/decode/lifetimes.h"
 #include "gpu_bridge/cpu/memory/spread.h"
 

@@ -52,12 +52,13 @@ struct HalfFormat {
 
   /// A NaN keeps its payload.
   double widen(u32 bits) const {
-    const u64 size = bits & 0x7FFF, placed = size << (52 - fraction_bits);
-    const auto normal = from_word<double>(placed + exponent_gap());
-    const double subnormal = from_word<double>(placed + to_word(least_normal())) - least_normal();
-    const u64 special = placed | to_word(HUGE_VAL) | (size > infinity() ? u64{1} << 51 : 0);
-    const u64 magnitude = size >= infinity() ? special : to_word(normal < least_normal() ? subnormal : normal);
-    return from_word<double>((magnitude & ~sign_bit) | u64{bits >> 15 & 1} << 63);
+    // By way of single precision, of which a vector holds twice as many.
+    const u32 size = bits & 0x7FFF, placed = size << (23 - fraction_bits);
+    const u32 gap = (128 - (1U << (exponent_bits - 1))) << 23, least = gap + (1U << 23);
+    const u32 subnormal = to_word(from_word<float>(placed + least) - from_word<float>(least));
+    const u32 finite = size >> fraction_bits == 0 ? subnormal : placed + gap;
+    const u32 magnitude = size >= static_cast<u32>(infinity()) ? placed | to_word(HUGE_VALF) : finite;
+    return from_word<float>((magnitude & INT32_MAX) | bits >> 15 << 31);
   }
 
   /// Rounds as the host is set to, except that what is too large becomes infinite. All NaNs become one.

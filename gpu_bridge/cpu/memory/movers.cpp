@@ -36,7 +36,7 @@ class Mover {
   /// For `lanes` lanes from `first` on, whose places are `rise` bytes apart.
   template <std::size_t lanes, std::size_t rise>
   void move_run(std::size_t first, std::byte* place) const {
-    // Unrolled, it would no longer be a loop that the compiler can make vector instructions of.
+    // Unrolled further, it would no longer be a loop that the compiler can make vector instructions of.
     GPUVP_INDEPENDENT_LANES
 #pragma GCC unroll 4
     for (std::size_t lane = 0; lane < lanes; ++lane) (*this)(first + lane, place + lane * rise);
@@ -76,11 +76,14 @@ template <class T, unsigned count, Intent intent>
 }
 
 /// A warp runs alone here, so in a loop it strides through memory too widely for the host to foresee.
+template <u32 size>
 void prefetch_ahead(Site& site, u32 offset, u32 extent) {
-  constexpr std::intptr_t strides_ahead = 4;
+  constexpr std::intptr_t strides_ahead = 4, host_line = 64;
   const std::intptr_t stride = static_cast<s32>(offset - std::exchange(site.last_offset, offset));
   const std::intptr_t ahead = reinterpret_cast<std::intptr_t>(site.bytes + offset) + strides_ahead * stride;
-  __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+  for (std::intptr_t part = 0; part < std::intptr_t{size} * warp_size - host_line; part += host_line) {
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead + part));
+  }
   __builtin_prefetch(reinterpret_cast<const void*>(ahead + extent - 1));
 }
 
@@ -96,7 +99,7 @@ GPUVP_AVX2 void move_by_spread(Warp& warp, const Step& step) {
       offset % size != 0 || warp.is_observed()) [[unlikely]] {
     return move_lanes<T, count, intent>(warp, step);
   }
-  if (site.mapping != nullptr) prefetch_ahead(site, static_cast<u32>(offset), spread.extent);
+  if (site.mapping != nullptr) prefetch_ahead<size>(site, static_cast<u32>(offset), spread.extent);
 
   const Mover<T, count, intent> mover(warp, step);
   std::byte* const bytes = site.bytes + offset;
