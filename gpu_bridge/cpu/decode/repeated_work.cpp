@@ -102,13 +102,15 @@ void remove_unused_steps(const Draft& draft) {
   std::vector<Lifetime> lifetimes = find_lifetimes(draft);
   std::vector<Segment>& segments = draft.function.segments;
   // Backwards, so that what only fed an unused step is found unused too.
-  for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
-    for (auto step = segment->steps.rbegin(); step != segment->steps.rend(); ++step) {
-      if (!only_computes(*step) || lifetimes[step->operands[0].offset].reads > 0) continue;
-      for_each_read(*step, [&](Slot slot) { --lifetimes[slot.offset].reads; });
-      step->execute = nullptr;
+  for (std::size_t number = segments.size(); number-- > 0;) {
+    std::vector<Step>& steps = segments[number].steps;
+    for (std::size_t index = steps.size(); index-- > 0;) {
+      Step& step = steps[index];
+      if (!only_computes(step) || lifetimes[step.operands[0].offset].reads > 0) continue;
+      for_each_read(step, [&](Slot slot) { --lifetimes[slot.offset].reads; });
+      step.execute = nullptr;
     }
-    std::erase_if(segment->steps, [](const Step& step) { return step.execute == nullptr; });
+    std::erase_if(steps, [](const Step& step) { return step.execute == nullptr; });
   }
 }
 

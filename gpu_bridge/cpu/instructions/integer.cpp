@@ -15,13 +15,7 @@ using Unsigned = std::make_unsigned_t<T>;
 
 /// AVX2 has nothing for the double words of these.
 template <class T, auto function>
-constexpr Operation vectorized_if_word = [] {
-  if constexpr (sizeof(T) == 4) {
-    return vectorized<function>;
-  } else {
-    return per_lane<function>;
-  }
-}();
+constexpr Operation vectorized_if_word = sizeof(T) == 4 ? vectorized<function> : per_lane<function>;
 
 template <class T>
 T high_product(T a, T b) {
