@@ -96,6 +96,12 @@ void Dispatcher::complete(Job& job) {
     ledger_.count_completed(job, now_);
     ledger_.report(job, now_);
     stream.last_end = now_;
+    stream.last_channel = channel_of(job.operation);
+  } else if (std::holds_alternative<WaitOperation>(job.operation) && job.earliest_start < now_ &&
+             stream.last_end != now_) {
+    // Word from another stream takes a gap of its own. On an H100, two kernels are 1.6us apart across an event.
+    stream.last_end = later_by(now_, gpu_.kernel_gap);
+    stream.last_channel = Channel::compute;
   }
   context.streams.complete(stream);
   context.may_have_ready = true;
@@ -144,7 +150,8 @@ void Dispatcher::prepare(Job& job) {
   job.earliest_start = later_by(job.earliest_start, gpu_.launch_latency);
   if (const std::optional<Time> last_end = job.stream->last_end) {
     const Time gap = scaled(job.cost.gap.value_or(gpu_.kernel_gap), blocks_.gap_stretch(*job.context));
-    job.earliest_start = std::max(job.earliest_start, later_by(*last_end, gap));
+    const Time handover = handover_time(gpu_, job.stream->last_channel, channel_of(job.operation));
+    job.earliest_start = std::max(job.earliest_start, later_by(later_by(*last_end, gap), handover));
   }
 }
 

@@ -10,6 +10,7 @@
 #include "base/event_sink.h"
 #include "models/gpu/engine/job.h"
 #include "models/gpu/operation.h"
+#include "models/gpu/timing/transfers.h"
 
 namespace gpuvp::models {
 
@@ -21,6 +22,7 @@ struct Stream {
   std::uint64_t completed = 0;
   std::uint64_t open_gates = 0;
   std::optional<Time> last_end;  ///< of its latest operation that took time
+  Channel last_channel = Channel::compute;
   std::optional<TrackId> track;
   Job job;
 };

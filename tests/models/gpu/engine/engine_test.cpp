@@ -129,6 +129,23 @@ TEST(Copies, OverlapKernelsAndSlowEachOtherAsMeasured) {
   EXPECT_NEAR(milliseconds(bench.engine.now() - alone.completed), 9.814, 0.3);
 }
 
+/// In microseconds: how much later than `first` the operation after it in its stream ends.
+double lag_after(const Operation& first, const Operation& second) {
+  Bench bench;
+  Tenant& tenant = bench.open({"a"});
+  const auto& earlier = tenant.submit(first);
+  const auto& later = tenant.submit(second);
+  bench.finish();
+  return 1e3 * milliseconds(later.completed - earlier.completed);
+}
+
+TEST(Copies, LoseTimeWhereTheirStreamChangesEngine) {
+  const CopyOperation down{CopyDirection::to_host, 4_KiB}, small_up{CopyDirection::to_device, 4_KiB};
+  const FillOperation fill{4_KiB};
+  EXPECT_NEAR(lag_after(fill, down) - lag_after(down, down), 3.9, 0.3);  // as on an H100
+  EXPECT_EQ(lag_after(fill, small_up), lag_after(small_up, small_up));
+}
+
 TEST(Copies, InOneDirectionQueue) {
   Bench bench;
   for (const char* name : {"a", "b"})
