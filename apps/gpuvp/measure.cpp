@@ -18,7 +18,8 @@ void MeasuringOptions::declare(CommandLine& line) {
 }
 
 platform::Scenario MeasuringOptions::scenario() const {
-  if (repeats < 3 || repeats > 1000) throw InputError(fmt::format("--repeats: expected 3 to 1000, and found {}", repeats));
+  if (repeats < 3 || repeats > 1000)
+    throw InputError(fmt::format("--repeats: expected 3 to 1000, and found {}", repeats));
   platform::Scenario scenario = platform::read_scenario(file, overrides);
   try {
     platform::check_measurable(scenario);
@@ -28,7 +29,8 @@ platform::Scenario MeasuringOptions::scenario() const {
   return scenario;
 }
 
-platform::Measurement MeasuringOptions::measure(const platform::Scenario& scenario, const std::atomic<bool>* stop) const {
+platform::Measurement MeasuringOptions::measure(const platform::Scenario& scenario,
+                                                const std::atomic<bool>* stop) const {
   const auto on_progress = [](std::string_view stage) {
     if (::isatty(STDERR_FILENO) != 0) fmt::print(stderr, "gpuvp: {}\n", stage);
   };
@@ -50,7 +52,8 @@ int measure(CommandLine& line) {
   file.write(platform::measurement_text(measurement));
 
   for (const platform::TenantMeasurement& tenant : measurement.tenants) {
-    fmt::print("{}: {} {}, with a spread of {:.1f}% over {} runs\n", tenant.name, to_text(platform::median(tenant.runs)),
+    fmt::print("{}: {} {}, with a spread of {:.1f}% over {} runs\n", tenant.name,
+               to_text(platform::median(tenant.runs)),
                tenant.marks ? "between waits for the GPU" : "from its first GPU operation to its last",
                100 * platform::spread(tenant.runs), tenant.runs.size());
   }

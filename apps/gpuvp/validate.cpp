@@ -14,6 +14,7 @@ namespace gpuvp::apps {
 namespace {
 
 constexpr std::string_view validation_file = "validation.json";
+constexpr std::string_view measurement_file = "measurement.yaml";
 
 struct ValidateOptions {
   MeasuringOptions measuring;
@@ -57,7 +58,7 @@ platform::Validation compare(const ValidateOptions& options) {
 
   const StopRequest stop;
   std::vector<std::string> files = platform::output_files(plan);
-  files.emplace_back(validation_file);
+  files.insert(files.end(), {std::string(validation_file), std::string(measurement_file)});
   const platform::ResultsFolder folder(options.out, files);
   plan.programs = platform::prepare_programs(plan.scenario);
   if (!measurement) measurement = options.measuring.measure(plan.scenario, stop.flag());
@@ -68,6 +69,7 @@ platform::Validation compare(const ValidateOptions& options) {
 
   platform::Validation validation = platform::validate(std::move(plan), *measurement, tolerance);
   replace_file(folder.drafts() / validation_file, platform::validation_json(validation));
+  replace_file(folder.drafts() / measurement_file, platform::measurement_text(*measurement));
   folder.publish();
   return validation;
 }

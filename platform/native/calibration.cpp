@@ -49,9 +49,9 @@ void Readings::require_quiet() const {
     const std::vector<double>& values = runs_.find(name)->second;
     const auto agrees = [&](double value) { return std::abs(value - middle) <= widest_disagreement * middle; };
     if (2 * std::ranges::count_if(values, agrees) > std::ssize(values)) continue;
-    throw UnavailableError(
-        fmt::format("the GPU or the host is too noisy: {} ranged from {:.3g} to {:.3g}. Try again when the machine is quiet",
-                    name, values.front(), values.back()));
+    throw UnavailableError(fmt::format(
+        "the GPU or the host is too noisy: {} ranged from {:.3g} to {:.3g}. Try again when the machine is quiet", name,
+        values.front(), values.back()));
   }
 }
 

@@ -28,12 +28,14 @@ void assign(auto& /*field*/, double /*reading*/) {}
 
 std::string yaml(std::uint32_t count) { return std::to_string(count); }
 std::string yaml(double number) { return fmt::format("{:.4g}", number); }
-std::string yaml(Time time) { return fmt::format("{:.3f}us", to_seconds(time) * 1e6); }
-std::string yaml(Frequency rate) { return fmt::format("{:.0f}MHz", rate.hertz / 1e6); }
-std::string yaml(Bandwidth rate) { return fmt::format("{:.2f}GB/s", rate.bytes_per_second / 1e9); }
+std::string yaml(Frequency rate) { return fmt::format("{:.0f} MHz", rate.hertz / 1e6); }
+std::string yaml(Bandwidth rate) { return fmt::format("{:.4g} GB/s", rate.bytes_per_second / 1e9); }
+
+std::string yaml(Time time) { return to_text(time); }
 
 std::string yaml(Bytes size) {
-  return size < 1_MiB ? fmt::format("{}B", size.count) : fmt::format("{:.2f}MiB", static_cast<double>(size.count) / 0x1p20);
+  const auto bytes = static_cast<double>(size.count);
+  return size < 1_MiB ? fmt::format("{:g} KiB", bytes / 0x1p10) : fmt::format("{:g} MiB", bytes / 0x1p20);
 }
 
 std::string yaml(const std::string& text) {

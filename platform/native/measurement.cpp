@@ -18,8 +18,7 @@ std::string listed(const Items& items) {
   return text;
 }
 
-void check_tenant(const TenantMeasurement& measured, const std::map<std::string, std::string>& settings,
-                  const std::filesystem::path& folder) {
+void check_settings(const TenantMeasurement& measured, const std::map<std::string, std::string>& settings) {
   const auto shown = [](const auto& all, const std::string& key) {
     return all.contains(key) ? fmt::format("\"{}\"", all.at(key)) : "not set";
   };
@@ -30,11 +29,19 @@ void check_tenant(const TenantMeasurement& measured, const std::map<std::string,
         throw InputError(fmt::format("{} of \"{}\" was {}, and is now {}", key, measured.name, then, now));
     }
   }
+}
+
+void check_sources(const TenantMeasurement& measured, const TenantSpec& tenant, const std::filesystem::path& folder) {
   for (const auto& [name, hash] : measured.sources) {
     const std::filesystem::path file = folder / name;
     if (!is_regular_file(file)) throw InputError(fmt::format("{} is gone", file.string()));
     if (hash_of_file(file) != hash) throw InputError(fmt::format("{} has changed", file.string()));
   }
+  // The scenario may now name a file of the same name in another folder.
+  const std::filesystem::path work = std::visit([](const auto& spec) { return spec.path; }, tenant.work);
+  const std::uint64_t hash = hash_of_file(work);
+  if (std::ranges::none_of(measured.sources, [&](const auto& source) { return source.second == hash; }))
+    throw InputError(fmt::format("{} is another file than \"{}\" had", work.string(), measured.name));
 }
 
 }  // namespace
@@ -78,8 +85,10 @@ void check_unchanged(const Measurement& measurement, const Scenario& scenario, c
   for (const TenantSpec& tenant : scenario.tenants) now.push_back(tenant.name);
   if (then != now)
     throw InputError(fmt::format("the tenants were \"{}\", and are now \"{}\"", listed(then), listed(now)));
-  for (std::size_t index = 0; index < now.size(); ++index)
-    check_tenant(measurement.tenants[index], settings_of(scenario, scenario.tenants[index]), folder);
+  for (std::size_t index = 0; index < now.size(); ++index) {
+    check_settings(measurement.tenants[index], settings_of(scenario, scenario.tenants[index]));
+    check_sources(measurement.tenants[index], scenario.tenants[index], folder);
+  }
 }
 
 }  // namespace gpuvp::platform

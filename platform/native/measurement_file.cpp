@@ -104,8 +104,9 @@ TenantMeasurement read_tenant(const Setting& setting) {
 }  // namespace
 
 std::string measurement_text(const Measurement& measurement) {
-  std::string text = fmt::format("format: {}\nversion: 1\ncard: {}\ndriver: {}\ndate: {}\n", measurement_format,
-                                 quoted_text(measurement.card), quoted_text(measurement.driver), quoted_text(measurement.date));
+  std::string text =
+      fmt::format("format: {}\nversion: 1\ncard: {}\ndriver: {}\ndate: {}\n", measurement_format,
+                  quoted_text(measurement.card), quoted_text(measurement.driver), quoted_text(measurement.date));
   if (measurement.window) text += fmt::format("window: {}\n", exact(*measurement.window));
   text += "tenants:\n";
   for (const TenantMeasurement& tenant : measurement.tenants) write_tenant(text, tenant);
@@ -125,7 +126,8 @@ Measurement read_measurement(const std::filesystem::path& path) {
 
   Measurement measurement{root.require("card").text(), root.require("driver").text(), root.require("date").text()};
   for (const Setting& tenant : root.require("tenants").members()) {
-    if (measurement.tenants.emplace_back(read_tenant(tenant)).marks) measurement.window = root.require("window").time(1ms);
+    if (measurement.tenants.emplace_back(read_tenant(tenant)).marks)
+      measurement.window = root.require("window").time(1ms);
   }
   return measurement;
 }

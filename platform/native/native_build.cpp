@@ -35,7 +35,8 @@ std::vector<fs::path> build_natively(const fs::path& source, const fs::path& pro
                                      const std::atomic<bool>* stop) {
   const fs::path nvcc = find_nvcc(), toolkit = canonical(nvcc).parent_path().parent_path();
   const fs::path folder = canonical(absolute(source).parent_path()), rule = program.string() + ".inputs";
-  const std::string targets = fmt::format("arch=compute_{},code=sm_{}", std::min(usual_architecture, architecture), architecture);
+  const std::string targets =
+      fmt::format("arch=compute_{},code=sm_{}", std::min(usual_architecture, architecture), architecture);
   HostCommand command{.words = {nvcc, "-O2", "-lineinfo", "-Xcompiler", "-fopenmp,-pthread", "-gencode", targets},
                       .folder = folder};
   const auto add = [&](std::initializer_list<std::string> words) { command.words.insert(command.words.end(), words); };
@@ -57,7 +58,8 @@ std::vector<fs::path> build_natively(const fs::path& source, const fs::path& pro
 fs::path support_file(std::string_view name) {
   const fs::path file = executable_folder().parent_path() / "lib" / "gpuvp" / name;
   if (exists(file)) return file;
-  throw InputError(fmt::format("{} is missing. Install the CUDA Toolkit (12 or newer), and build gpuvp again", file.string()));
+  throw InputError(
+      fmt::format("{} is missing. Install the CUDA Toolkit (12 or newer), and build gpuvp again", file.string()));
 }
 
 }  // namespace gpuvp::platform

@@ -101,22 +101,23 @@ double round_trip(int runs, Work work) {
   });
 }
 
-constexpr int burst = 200;
-
-/// What each of many calls in a row costs the host.
+/// What each of many calls in a row costs the host. They are enough to include the driver's occasional slow one.
 template <class Work>
 double host_cost(Work work) {
-  return typical(101, [&] {
+  constexpr int burst = 5000;
+  return typical(9, [&] {
     CHECK(cudaDeviceSynchronize());
     return seconds_of([&] {
-      for (int call = 0; call < burst; ++call) work();
-    }) / burst;
+             for (int call = 0; call < burst; ++call) work();
+           }) /
+           burst;
   });
 }
 
 /// What each of many in a row costs the GPU, when all are queued beforehand.
 template <class Work>
 double gpu_cost(Work work) {
+  constexpr int burst = 200;
   cudaEvent_t start, end;
   CHECK(cudaEventCreate(&start));
   CHECK(cudaEventCreate(&end));
@@ -160,21 +161,23 @@ void print_properties() {
 
 void print_calls() {
   const auto launch = [] { empty<<<1, 32>>>(); };
-  print("launch_call", host_cost(launch));
+  print("launch_call",
+        host_cost([] { stream_through<<<16, 256>>>(nullptr, nullptr, 0); }));  // with arguments, as is usual
   print("sync_call", host_cost([] { cudaDeviceSynchronize(); }));
   print("launch_round_trip", round_trip(2001, launch));
   print("launch_period", gpu_cost(launch));
   print("malloc_call", typical(41, [] {
           return seconds_of([] {
-            void* memory = nullptr;
-            CHECK(cudaMalloc(&memory, 16 * mebibyte));
-            CHECK(cudaFree(memory));
-          }) / 2;
+                   void* memory = nullptr;
+                   CHECK(cudaMalloc(&memory, 16 * mebibyte));
+                   CHECK(cudaFree(memory));
+                 }) /
+                 2;
         }));
 }
 
 void print_copies() {
-  constexpr size_t large = 64 * mebibyte;
+  constexpr size_t large = 256 * mebibyte;  // more than the host's caches hold
   char *device, *pinned;
   CHECK(cudaMalloc(&device, 2 * large));
   CHECK(cudaMallocHost(&pinned, 2 * large));
@@ -184,15 +187,15 @@ void print_copies() {
     return [=] { CHECK(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream)); };
   };
   print("copy_round_trip", round_trip(1001, copy(pinned, device, 4)));
-  print("pinned_to_device", large / round_trip(15, copy(device, pinned, large)));
-  print("pinned_to_host", large / round_trip(15, copy(pinned, device, large)));
-  print("pageable_to_device", large / round_trip(9, copy(device, pageable.data(), large)));
-  print("pageable_to_host", large / round_trip(9, copy(pageable.data(), device, large)));
+  print("pinned_to_device", large / round_trip(7, copy(device, pinned, large)));
+  print("pinned_to_host", large / round_trip(7, copy(pinned, device, large)));
+  print("pageable_to_device", large / round_trip(5, copy(device, pageable.data(), large)));
+  print("pageable_to_host", large / round_trip(5, copy(pageable.data(), device, large)));
 
   cudaStream_t up, down;
   CHECK(cudaStreamCreate(&up));
   CHECK(cudaStreamCreate(&down));
-  print("pcie_both_ways", 2 * large / round_trip(15, [&] {
+  print("pcie_both_ways", 2 * large / round_trip(7, [&] {
                             copy(device, pinned, large, up)();
                             copy(pinned + large, device + large, large, down)();
                           }));

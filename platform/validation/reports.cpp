@@ -42,7 +42,8 @@ void add_tenant(JsonWriter& json, const TenantComparison& tenant) {
   add_times(json.end_object().key("overall").begin_object(), tenant.overall).end_object();
   json.key("kernels").begin_array();
   for (const KernelComparison& kernel : tenant.kernels)
-    add_times(json.begin_object().field("name", kernel.name).field("launches", kernel.launches), kernel.time).end_object();
+    add_times(json.begin_object().field("name", kernel.name).field("launches", kernel.launches), kernel.time)
+        .end_object();
   json.end_array().end_object();
 }
 
@@ -79,7 +80,8 @@ std::string junit(std::string_view suite, const std::vector<TestCase>& cases) {
   for (const auto& [name, verdict, message] : cases) {
     xml += fmt::format("    <testcase classname=\"{}\" name=\"{}\">\n", xml_text(suite), xml_text(name));
     if (verdict != Verdict::agrees)
-      xml += fmt::format("      <{} message=\"{}\"/>\n", verdict == Verdict::drifted ? "failure" : "error", xml_text(message));
+      xml += fmt::format("      <{} message=\"{}\"/>\n", verdict == Verdict::drifted ? "failure" : "error",
+                         xml_text(message));
     xml += fmt::format("      <system-out>{}</system-out>\n    </testcase>\n", xml_text(message));
   }
   return xml + "  </testsuite>\n</testsuites>\n";
@@ -94,7 +96,8 @@ std::string validation_table(const Validation& validation) {
   std::string text = fmt::format("{} with driver {} on {}, against the model \"{}\" under {}\n", validation.card,
                                  validation.driver, validation.date, validation.gpu_model, validation.sharing);
   text += fmt::format("{:{}}{:-^41}\n", "", width + 40, " error ");
-  text += fmt::format(row, "tenant", width, "figure", "measured", "spread", "simulated", "scheduling", "kernel cost", "overall");
+  text += fmt::format(row, "tenant", width, "figure", "measured", "spread", "simulated", "scheduling", "kernel cost",
+                      "overall");
   for (const TenantComparison& tenant : validation.tenants) {
     text += fmt::format(row, tenant.name, width, figure_name(tenant), to_text(tenant.scheduling.measured),
                         fmt::format("{:.1f}%", 100 * spread(tenant.runs)), to_text(tenant.scheduling.simulated),
@@ -118,7 +121,9 @@ std::string validation_json(const Validation& validation) {
   json.begin_object().field("version", 1).field("verdict", name_of(validation.verdict()));
   json.field("tolerance", validation.tolerance).field("mean_error", validation.mean_error());
   json.field("card", validation.card).field("driver", validation.driver).field("date", validation.date);
-  json.field("backend", validation.backend).field("gpu_model", validation.gpu_model).field("sharing", validation.sharing);
+  json.field("backend", validation.backend)
+      .field("gpu_model", validation.gpu_model)
+      .field("sharing", validation.sharing);
   json.key("tenants").begin_object();
   for (const TenantComparison& tenant : validation.tenants) add_tenant(json, tenant);
   json.end_object().key("notices").begin_array();

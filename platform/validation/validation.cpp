@@ -91,7 +91,8 @@ void compare_step_alone(const RunPlan& plan, TenantSpec& tenant, const StepMarks
   for (Time& run : comparison.runs) run = scaled(run, per_step);
   RunPlan one_pass = alone(plan, tenant);
   one_pass.scenario.tenants.front().sharing.sm_share.reset();
-  comparison.cost = {scaled(marks.interval_alone, per_step), figure_of(simulate_once(one_pass).results.tenants.front())};
+  comparison.cost = {scaled(marks.interval_alone, per_step),
+                     figure_of(simulate_once(one_pass).results.tenants.front())};
   std::get<TraceSpec>(tenant.work).step_time = comparison.cost.measured;
 }
 
@@ -108,14 +109,16 @@ bool are_the_same(const Launches& launches, const std::vector<StreamKernels>& st
   std::size_t simulated_count = 0, measured_count = 0;
   for (const auto& [label, stream] : launches) simulated_count += stream.size();
   for (const StreamKernels& stream : measured.streams) measured_count += stream.times.size();
-  throw Error(fmt::format(
-      "tenant \"{}\" launches other kernels or grids in the simulation ({} in {} streams) than it did on the card ({} in "
-      "{}). Its work must not depend on time, and gpu.model must be that card if it depends on the GPU",
-      measured.name, simulated_count, launches.size(), measured_count, measured.streams.size()));
+  throw Error(
+      fmt::format("tenant \"{}\" launches other kernels or grids in the simulation ({} in {} streams) than it did on "
+                  "the card ({} in "
+                  "{}). Its work must not depend on time, and gpu.model must be that card if it depends on the GPU",
+                  measured.name, simulated_count, launches.size(), measured_count, measured.streams.size()));
 }
 
 /// Returns each launch's measured time.
-MeasuredTimes compare_kernels(const Launches& launches, const TenantMeasurement& measured, TenantComparison& comparison) {
+MeasuredTimes compare_kernels(const Launches& launches, const TenantMeasurement& measured,
+                              TenantComparison& comparison) {
   if (!are_the_same(launches, measured.streams)) fail_as_other_kernels(launches, measured);
   MeasuredTimes times;
   std::map<std::string_view, KernelComparison> kernels;
@@ -171,7 +174,8 @@ Validation validate(RunPlan plan, const Measurement& measurement, double toleran
                         gpu.description.name, gpu.sharing.policy, tolerance};
   for (std::size_t index = 0; index < measurement.tenants.size(); ++index) {
     const TenantMeasurement& measured = measurement.tenants[index];
-    TenantComparison& tenant = validation.tenants.emplace_back(measured.name, measured.marks.has_value(), measured.runs);
+    TenantComparison& tenant =
+        validation.tenants.emplace_back(measured.name, measured.marks.has_value(), measured.runs);
     tenant.overall.simulated = figure_of(own_costs.results.tenants[index]);
     if (measured.marks) {
       compare_step_alone(plan, plan.scenario.tenants[index], *measured.marks, tenant);
@@ -190,8 +194,9 @@ Validation validate(RunPlan plan, const Measurement& measurement, double toleran
   }
   validation.notices = results.notices;
   if (gpu.description.product != measurement.card) {
-    validation.notices.push_back(fmt::format("gpu.model describes \"{}\", and the card was \"{}\". gpuvp calibrate describes a card",
-                                             gpu.description.product, measurement.card));
+    validation.notices.push_back(
+        fmt::format("gpu.model describes \"{}\", and the card was \"{}\". gpuvp calibrate describes a card",
+                    gpu.description.product, measurement.card));
   }
   return validation;
 }

@@ -20,11 +20,11 @@ void* runtime_function(const char* name);
 void await_window();
 void count_wait(Waits Page::*kind);
 
-#define REAL(function)                                                                                         \
-  ([] {                                                                                                        \
-    static const auto real =                                                                                   \
+#define REAL(function)                                                                                   \
+  ([] {                                                                                                  \
+    static const auto real =                                                                             \
         reinterpret_cast<decltype(&::function)>(gpuvp::platform::observer::runtime_function(#function)); \
-    return real;                                                                                               \
+    return real;                                                                                         \
   }())
 
 // program.cpp
@@ -42,6 +42,7 @@ struct Launch {
   void** arguments = nullptr;
   std::size_t dynamic_shared = 0;
   cudaStream_t stream = nullptr;
+  bool cooperative = false;
 };
 
 void stream_created(cudaStream_t stream);

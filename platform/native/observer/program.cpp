@@ -128,7 +128,8 @@ class Program {
                                 {launch.grid.x, launch.grid.y, launch.grid.z},
                                 {launch.block.x, launch.block.y, launch.block.z},
                                 static_cast<unsigned>(launch.dynamic_shared),
-                                launch.arguments};
+                                launch.arguments,
+                                launch.cooperative};
     if (call.function == nullptr) return false;
     check(REAL(cudaDeviceSynchronize)());
     if (!driver_) driver_.emplace();
@@ -163,7 +164,9 @@ class Program {
   /// The order of the simulated runtime's labels: by the thread that made them, and the legacy stream last.
   using StreamOrder = std::pair<pid_t, std::size_t>;
 
-  static std::span<const std::uint64_t> known_lengths() { return {page().streams.lengths.data(), page().streams.count}; }
+  static std::span<const std::uint64_t> known_lengths() {
+    return {page().streams.lengths.data(), page().streams.count};
+  }
   static void ended_at(Instant end) { page().last_end = std::max(page().last_end, end); }
 
   Stream& stream(cudaStream_t handle) {

@@ -1,5 +1,7 @@
 // The functions of the CUDA runtime that the observer stands in for. Each passes its call on.
 
+#include <algorithm>
+
 #include "platform/native/observer/observer.h"
 
 using namespace gpuvp::platform::observer;
@@ -29,6 +31,10 @@ Operation async_copy(cudaMemcpyKind kind) {
 
 Operation plain_copy(cudaMemcpyKind kind) {
   return kind == cudaMemcpyDeviceToHost ? Operation::read_back : async_copy(kind);
+}
+
+void refuse_graphs() {
+  if (page().task != Task::count_steps) give_up("it uses a CUDA graph, whose kernels cannot be timed one by one");
 }
 
 cudaError_t created(cudaStream_t* stream, cudaError_t status) {
@@ -61,8 +67,28 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** a
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* how, const void* kernel, void** arguments) {
-  return launch({kernel, false, how->gridDim, how->blockDim, arguments, how->dynamicSmemBytes, how->stream},
-                PASS_ON(cudaLaunchKernelExC, how, kernel, arguments));
+  const bool cooperative = std::any_of(how->attrs, how->attrs + how->numAttrs, [](const cudaLaunchAttribute& each) {
+    return each.id == cudaLaunchAttributeCooperative && each.val.cooperative != 0;
+  });
+  return launch(
+      {kernel, false, how->gridDim, how->blockDim, arguments, how->dynamicSmemBytes, how->stream, cooperative},
+      PASS_ON(cudaLaunchKernelExC, how, kernel, arguments));
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
+                                        cudaStream_t stream) {
+  return launch({kernel, false, grid, block, arguments, shared, stream, true},
+                PASS_ON(cudaLaunchCooperativeKernel, kernel, grid, block, arguments, shared, stream));
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+  refuse_graphs();
+  return REAL(cudaStreamBeginCapture)(stream, mode);
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
+  refuse_graphs();
+  return REAL(cudaGraphLaunch)(graph, stream);
 }
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {

@@ -1,0 +1,3 @@
+gpu: {model: card.yaml}
+tenants:
+  batches: {program: batches.cu}

@@ -1,0 +1,3 @@
+gpu: {model: card.yaml}
+tenants:
+  fork_join: {program: fork_join.cu}

@@ -1,0 +1,3 @@
+gpu: {model: card.yaml}
+tenants:
+  overlap: {program: overlap.cu}

@@ -1,0 +1,3 @@
+gpu: {model: card.yaml}
+tenants:
+  tiny_kernels: {program: tiny_kernels.cu}
