@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <map>
 
@@ -15,6 +16,8 @@ namespace {
 /// Between two processes of a node: what one core copies, and a hand-over through a shared cache. Typical, not
 /// measured.
 constexpr LinkDescription shared_memory{{10e9}, 200ns};
+/// What a message takes of its link beside its bytes: the interface's work on it, and the headers.
+constexpr Time per_message = 100ns;
 
 }  // namespace
 
@@ -68,6 +71,9 @@ class Network::Module : public sc_core::sc_module {
       submit(packet);
     } else {
       packet.route = route_to_interfaces(message);
+      if (message.size > Bytes{})
+        packet.message.size.count +=
+            std::llround(to_seconds(per_message) * description_.link.bandwidth.bytes_per_second);
       interfaces_[message.from.node].send(packet);
     }
     // Rates are worked out once for all the messages that start at this time.

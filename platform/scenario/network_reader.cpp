@@ -65,7 +65,7 @@ NodeEvent read_event(const Setting& setting) {
 
 /// 100 Gbit/s EDR. docs/network.md says which of OSU's measurements each figure comes from.
 NetworkSpec default_network() {
-  return {.links = {.link = {{12.32e9}, 750ns},
+  return {.links = {.link = {{12.32e9}, 700ns},
                     .switch_latency = 130ns,
                     .fill_rate = {2.5e9},
                     .longest_fill = 3700ns,

@@ -51,13 +51,14 @@ class Requests {
 
   void finish(std::size_t index, MPI_Status* status) const {
     if (transfer(index) == nullptr) return set_empty(status);
-    const std::shared_ptr<Request> request = call_.library.requests.at(handles_[index]);
+    Library& library = call_.library;
+    Request* request = library.requests.at(handles_[index]).get();
     request->is_active = false;
-    if (!request->is_persistent) call_.library.requests.remove(handles_[index]);
+    if (!request->is_persistent) library.spare_requests.push_back(library.requests.remove(handles_[index]));
     try {
       request->transfer.finish(status);
     } catch (const Failure&) {
-      call_.use(request->communicator);
+      call_.use(*request->communicator);
       throw;
     }
   }
@@ -117,7 +118,7 @@ int MPI_Startall(int count, MPI_Request requests[]) {
   return api(__func__, [&](Call& call) {
     for (const MPI_Request handle : std::span(requests, checked_count(count))) {
       Request& request = *call.library.requests.at(handle);
-      call.use(request.communicator);
+      call.use(*request.communicator);
       if (request.is_active) fail(MPI_ERR_REQUEST, "the request is still active");
       request.start(call.library);
     }
@@ -132,7 +133,7 @@ int MPI_Wait(MPI_Request* request, MPI_Status* status) {
   });
 }
 
-int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[]) {
+[[gnu::flatten]] int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[]) {
   return api(__func__, [&](Call& call) {
     Requests all(call, requests, count);
     for (std::size_t at = 0; at < all.size(); ++at) {

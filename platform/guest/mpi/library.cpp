@@ -1,5 +1,6 @@
 #include "platform/guest/mpi/library.h"
 
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -30,11 +31,18 @@ void call_interface(mpi_abi::Call call, const void* first, std::uint64_t second,
   std::abort();
 }
 
-Call::Call(const char* call_name) : library(the_library()), name(call_name), lock(library.mutex) {}
+Call::Call(const char* call_name) : library(the_library()), name(call_name), lock_(library.mutex, std::defer_lock) {
+  lock();
+}
+
+void Call::lock() {
+  if (__libc_single_threaded == 0) lock_.lock();
+}
 
 Communicator& Call::use(MPI_Comm handle) {
-  use(library.communicators.at(handle));
-  return *communicator_;
+  Communicator& communicator = *library.communicators.at(handle);
+  use(communicator);
+  return communicator;
 }
 
 void Call::require_running() const {
@@ -45,8 +53,8 @@ void Call::require_running() const {
 
 int Call::handle(const Failure& failure) const {
   const bool is_running = library.phase == Library::Phase::running;
-  if (is_running &&
-      (communicator_ ? communicator_ : library.communicators.at(MPI_COMM_WORLD))->handler == MPI_ERRORS_RETURN) {
+  if (is_running && (handler_ != MPI_ERRHANDLER_NULL ? handler_ : library.communicators.at(MPI_COMM_WORLD)->handler) ==
+                        MPI_ERRORS_RETURN) {
     return failure.code;
   }
   end_job(name + (": " + failure.text), failure.code);

@@ -11,7 +11,8 @@
 #include "platform/guest/mpi/include/mpi.h"
 #include "platform/mpi/abi.h"
 
-/// What every call of the MPI library rests on.
+/// What every call of the MPI library rests on. The cores do one instruction a cycle, and a real library sends a short
+/// message in 150 ns, so each instruction on a message's way shows in the results.
 namespace gpuvp::guest::mpi {
 
 /// Ends an MPI call, which then returns the code or ends the job, as its communicator's handler says.
@@ -20,7 +21,7 @@ struct Failure {
   std::string text;
 };
 
-[[noreturn]] void fail(int code, std::string text);
+[[noreturn, gnu::cold, gnu::noinline]] void fail(int code, std::string text);
 [[noreturn]] void end_job(const std::string& cause, int exit_code);
 void call_interface(mpi_abi::Call call, const void* first = nullptr, std::uint64_t second = 0,
                     const void* third = nullptr);
@@ -52,20 +53,23 @@ class Handles {
   bool has(int handle) const { return static_cast<std::size_t>(handle) < objects_.size() && objects_[handle]; }
 
   const std::shared_ptr<Object>& at(int handle) const {
-    if (!has(handle))
-      fail(error_, std::string("the ") + kind_ + (handle == 0 ? " is the null one" : " does not exist, or was freed"));
+    if (!has(handle)) refuse(handle == 0 ? "is the null one" : "does not exist, or was freed");
     return objects_[handle];
   }
 
   /// Those up to `last_predefined` stay. Whoever still uses the object keeps it.
-  void remove(int& handle, int last_predefined = 0) {
+  std::shared_ptr<Object> remove(int& handle, int last_predefined = 0) {
     at(handle);
-    if (handle <= last_predefined) fail(error_, std::string("a predefined ") + kind_ + " cannot be freed");
-    objects_[handle].reset();
-    free_.push_back(std::exchange(handle, 0));
+    if (handle <= last_predefined) refuse("is predefined, and cannot be freed");
+    free_.push_back(handle);
+    return std::move(objects_[std::exchange(handle, 0)]);
   }
 
  private:
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse(const char* cause) const {
+    fail(error_, std::string("the ") + kind_ + " " + cause);
+  }
+
   const char* kind_;
   int error_;
   std::vector<std::shared_ptr<Object>> objects_{1};
@@ -113,26 +117,35 @@ struct Library {
   Handles<Request> requests{"request", MPI_ERR_REQUEST};
   /// Those that nobody will wait for: buffered sends, and freed requests.
   std::vector<std::shared_ptr<Transfer>> abandoned;
+  std::vector<std::shared_ptr<Request>> spare_requests;
 };
 
-/// One MPI call in progress. It holds the library's lock, except while it waits.
+/// One MPI call in progress. If the program has threads, it holds the library's lock, except while it waits.
 class Call {
  public:
   explicit Call(const char* call_name);
 
   /// From here on, its error handler is the one that counts.
   Communicator& use(MPI_Comm handle);
-  void use(const std::shared_ptr<Communicator>& communicator) { communicator_ = communicator; }
+  void use(const Communicator& communicator) { handler_ = communicator.handler; }
+  template <class Work>
+  void unlocked(Work work) {
+    if (lock_) lock_.unlock();
+    work();
+    lock();
+  }
   void require_running() const;
   /// Returns the code, or ends the job.
   int handle(const Failure& failure) const;
 
   Library& library;
   const char* const name;
-  std::unique_lock<std::mutex> lock;
 
  private:
-  std::shared_ptr<Communicator> communicator_;
+  void lock();
+
+  std::unique_lock<std::mutex> lock_;
+  MPI_Errhandler handler_ = MPI_ERRHANDLER_NULL;
 };
 
 /// Runs the body of a call that needs MPI_Init to have been called.

@@ -174,9 +174,8 @@ void Reducer::combine(const std::byte* first, const std::byte* second, std::byte
   const LaidOut one(first, bytes / type_->size, type_), other(second, bytes / type_->size, type_);
   auto count = static_cast<int>(one.buffer.count);
   MPI_Datatype handle = handle_;
-  call_.lock.unlock();  // it may ask about the type
-  operation_->function(one.buffer.address, other.buffer.address, &count, &handle);
-  call_.lock.lock();
+  // It may ask about the type.
+  call_.unlocked([&] { operation_->function(one.buffer.address, other.buffer.address, &count, &handle); });
   pack(other.buffer, into);
 }
 

@@ -27,12 +27,15 @@ int send_and_wait(const char* name, const Message& message, SendMode mode) {
 
 enum class Kind : std::uint8_t { send, synchronous_send, receive };
 
-int make_request(const char* name, const Message& message, Kind kind, bool is_persistent, MPI_Request* handle) {
+[[gnu::flatten]] int make_request(const char* name, const Message& message, Kind kind, bool is_persistent,
+                                  MPI_Request* handle) {
   return api(name, [&](Call& call) {
     result(handle);
-    auto request = std::make_shared<Request>();
+    std::vector<std::shared_ptr<Request>>& spares = call.library.spare_requests;
+    if (spares.empty()) spares.push_back(std::make_shared<Request>());
+    Request* request = spares.back().get();
     request->communicator = call.library.communicators.at(message.comm);
-    call.use(request->communicator);
+    call.use(*request->communicator);
     request->buffer = buffer_of(call.library, message.address, message.count, message.type);
     request->peer = message.peer;
     request->tag = message.tag;
@@ -40,7 +43,8 @@ int make_request(const char* name, const Message& message, Kind kind, bool is_pe
     request->mode = kind == Kind::synchronous_send ? SendMode::synchronous : SendMode::standard;
     request->is_persistent = is_persistent;
     if (!is_persistent) request->start(call.library);
-    *handle = call.library.requests.add(std::move(request));
+    *handle = call.library.requests.add(std::move(spares.back()));
+    spares.pop_back();
   });
 }
 

@@ -12,9 +12,7 @@ Contiguous::Where place_for_interface(const Library& library) {
 }
 
 void wait_unlocked(Call& call, std::span<const mpi_abi::Request* const> requests) {
-  call.lock.unlock();
-  call_interface(mpi_abi::Call::wait, requests.data(), requests.size(), call.name);
-  call.lock.lock();
+  call.unlocked([&] { call_interface(mpi_abi::Call::wait, requests.data(), requests.size(), call.name); });
 }
 
 }  // namespace

@@ -160,7 +160,8 @@ TEST_F(Mpi, AJobThatHandlesErrorsOutlivesANode) {
   const Outcome outcome =
       mishap("survive", {"events=[{at: 1ms, node: 1, action: fail}]", "network.failure_detection=2ms"});
   EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-  EXPECT_EQ(outcome.out, "1 lost at 3 ms\n2 answered at 4 ms\n");
+  EXPECT_EQ(outcome.out, "1 lost\n2 answered\n");
+  EXPECT_GT(workspace.summary().number("/tenants/main/ranks/0/communication_seconds"), 2.9e-3);
   EXPECT_TRUE(workspace.summary().has("/tenants/main/ranks/1/lost"));
 }
 

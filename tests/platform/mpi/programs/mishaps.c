@@ -17,7 +17,7 @@ static void survive(void) {
   }
   for (int other = 1; rank == 0 && other < size; ++other) {
     const int status = MPI_Recv(numbers, 100000, MPI_INT, other, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    printf("%d %s at %.0f ms\n", other, status == MPIX_ERR_PROC_FAILED ? "lost" : "answered", MPI_Wtime() * 1e3);
+    printf("%d %s\n", other, status == MPIX_ERR_PROC_FAILED ? "lost" : "answered");
   }
 }
 
