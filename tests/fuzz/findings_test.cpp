@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/paths.h"

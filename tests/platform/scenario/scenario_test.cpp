@@ -296,7 +296,7 @@ TEST_F(ScenarioTest, SpreadsTenantsAndRanksOverNodes) {
       "  pinned: {program: solver, ranks: 2, node: 1, gpus: [1]}\n  wide: {program: solver, affinity: 7}");
   const auto places = [&](std::size_t tenant) {
     std::string text;
-    for (const RankSpec& rank : scenario.tenants[tenant].ranks) {
+    for (const auto& rank : scenario.tenants[tenant].ranks) {
       text += std::to_string(rank.node) + ":";
       for (const std::uint32_t gpu : scenario.local_gpus(rank)) text += std::to_string(gpu);
       text += " ";
