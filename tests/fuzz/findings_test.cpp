@@ -17,7 +17,9 @@ TEST(Fuzzing, StartsFromInputThatIsAccepted) {
 
 /// Each file is named TARGET-WHAT_WAS_WRONG.
 TEST(Fuzzing, WhatItFoundIsRefused) {
-  for (const auto& file : std::filesystem::directory_iterator(source_path("tests/fuzz/findings"))) {
+  const std::filesystem::path findings = source_path("tests/fuzz/findings");
+  if (!exists(findings)) GTEST_SKIP() << "no finding has been kept";
+  for (const auto& file : std::filesystem::directory_iterator(findings)) {
     const std::string name = file.path().filename();
     const auto target = std::ranges::find(fuzz_targets(), name.substr(0, name.find('-')), &FuzzTarget::name);
     ASSERT_NE(target, fuzz_targets().end()) << name;
