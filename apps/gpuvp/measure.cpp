@@ -20,6 +20,11 @@ void MeasuringOptions::declare(CommandLine& line) {
 platform::Scenario MeasuringOptions::scenario() const {
   if (repeats < 3 || repeats > 1000)
     throw InputError(fmt::format("--repeats: expected 3 to 1000, and found {}", repeats));
+  if (std::filesystem::path(file).extension() == ".cu") {
+    throw InputError(fmt::format(
+        "{0}: expected a scenario. Put this line in a .yaml file, and name that: tenants: {{main: {{program: {0}}}}}",
+        file));
+  }
   platform::Scenario scenario = platform::read_scenario(file, overrides);
   try {
     platform::check_measurable(scenario);

@@ -6,6 +6,7 @@
 #include "apps/gpuvp/saved_file.h"
 #include "apps/gpuvp/stop_request.h"
 #include "base/files.h"
+#include "gpu_bridge/replay/block_file.h"
 #include "platform/machine/simulate.h"
 #include "platform/results/results_folder.h"
 #include "platform/validation/reports.h"
@@ -39,6 +40,11 @@ ValidateOptions read_options(CommandLine& line) {
 }
 
 platform::Measurement saved_measurement(const ValidateOptions& options, const platform::Scenario& scenario) {
+  if (bridge::replay::is_recording(*options.against)) {
+    throw InputError(fmt::format(
+        "--against: {0} is a recording, which goes in --backend replay:{0}. Name the file that gpuvp measure saved",
+        *options.against));
+  }
   platform::Measurement measurement = platform::read_measurement(*options.against);
   try {
     platform::check_unchanged(measurement, scenario, std::filesystem::path(options.measuring.file).parent_path());
@@ -61,8 +67,9 @@ platform::Validation compare(const ValidateOptions& options) {
   files.insert(files.end(), {std::string(validation_file), std::string(measurement_file)});
   const platform::ResultsFolder folder(options.out, files);
   plan.programs = platform::prepare_programs(plan.scenario);
-  if (!measurement) measurement = options.measuring.measure(plan.scenario, stop.flag());
+  // First, so that a wrong token or a missing recording does not cost a whole measurement.
   plan.backend = choose_backend(request, plan.scenario, stop.flag());
+  if (!measurement) measurement = options.measuring.measure(plan.scenario, stop.flag());
   plan.output_folder = folder.drafts();
   plan.unlisted_files = {options.out, folder.drafts()};
   plan.stop = stop.flag();
