@@ -97,11 +97,14 @@ bool has_incident(const TenantResult& tenant, platform::Incident::Kind kind) {
   return tenant.process && tenant.process->incident && tenant.process->incident->kind == kind;
 }
 
-int scenario_exit_code(const Results& results) {
-  const auto lost_backend = [](const TenantResult& tenant) {
+bool lost_backend(const Results& results) {
+  return std::ranges::any_of(results.tenants, [](const TenantResult& tenant) {
     return has_incident(tenant, platform::Incident::Kind::backend_lost);
-  };
-  if (std::ranges::any_of(results.tenants, lost_backend)) return exit_unavailable;
+  });
+}
+
+int scenario_exit_code(const Results& results) {
+  if (lost_backend(results)) return exit_unavailable;
   return std::ranges::count(results.tenants, TenantStatus::failed, &TenantResult::status) > 0 ? exit_failed
                                                                                               : exit_success;
 }
@@ -168,7 +171,7 @@ int run_file(const RunOptions& options) {
   const bool timed_out = results.cut_short && stop.timed_out();
   if (timed_out) time_out(results, *timeout);
   publish_and_report(results, folder, options.out, one_program ? stderr : stdout);
-  if (recording) recording->publish();
+  if (recording) recording->publish(results.cut_short || lost_backend(results));
 
   if (timed_out) return one_program ? exit_not_the_program : exit_failed;
   if (results.cut_short) return exit_by_signal + stop.signal();

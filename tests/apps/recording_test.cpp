@@ -90,6 +90,17 @@ TEST(Recording, NeverReplacesAnotherKindOfFileOrAGoodRecordingWithABadOne) {
   EXPECT_NE(no_room.exit_code, 0);
   EXPECT_EQ(workspace.read("run.rec"), whole);
 
+  const Outcome of_a_replay =
+      workspace.gpuvp({"run", "one.yaml", "--backend", "replay:run.rec", "--record", "run.rec"});
+  EXPECT_EQ(of_a_replay.exit_code, 2);
+  EXPECT_TRUE(contains(of_a_replay.err, "a replay computes nothing to record"));
+
+  workspace.write("endless.c", "int main() { for (;;) {} }\n");
+  const Outcome stopped =
+      workspace.gpuvp({"run", "endless.c", "--backend", "cpu", "--record", "run.rec", "--timeout", "200ms"});
+  EXPECT_TRUE(contains(stopped.err, "run.rec is as it was, since this run broke off"));
+  EXPECT_EQ(workspace.gpuvp({"inspect", "run.rec.partial"}).exit_code, 0);
+
   workspace.write("run.rec", whole.substr(0, whole.size() - 1));
   const Outcome cut = workspace.gpuvp({"run", "one.yaml", "--backend", "replay:run.rec"});
   EXPECT_EQ(cut.exit_code, 2);
