@@ -75,6 +75,19 @@ std::optional<double> slowdown(const TenantResult& shared, const TenantResult& a
   return to_seconds(shared_end - shared.start) / to_seconds(*alone.finish - alone.start);
 }
 
+/// A card's kernel times are not scaled to the model, as a trace's are.
+void note_other_card(RunPlan& plan) {
+  if (plan.backend.kind != bridge::BackendChoice::Kind::cuda || plan.programs.empty()) return;
+  for (const GpuSpec& gpu : plan.scenario.gpus) {
+    if (gpu.description.product == plan.backend.card) continue;
+    plan.scenario.notices.push_back(
+        fmt::format("programs' kernel times are those of the {}, and gpu.model describes the {}. gpuvp calibrate "
+                    "describes a card, and --backend cpu estimates for any model",
+                    plan.backend.card, gpu.description.product));
+    return;
+  }
+}
+
 }  // namespace
 
 Programs prepare_programs(const Scenario& scenario) {
@@ -100,6 +113,7 @@ std::vector<std::string> output_files(const RunPlan& plan) {
 }
 
 Results simulate(RunPlan plan) {
+  note_other_card(plan);
   plan.replays = prepare_replays(plan.scenario, plan.scenario.notices);
   const std::vector<TenantSpec>& tenants = plan.scenario.tenants;
   // What passes through gpuvp's own standard input cannot be read twice.

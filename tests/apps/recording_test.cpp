@@ -74,6 +74,20 @@ TEST_P(RecordedRun, FailsOnlyTheTenantThatDeparts) {
                        "Square><<<8,256>>>, operation 1 of its stream, departs from the recording two.rec"));
 }
 
+TEST(Recording, OfAnotherCardThanTheModelGetsANotice) {
+  if (!has_cuda_toolkit()) GTEST_SKIP() << "built without the CUDA Toolkit";
+  const Workspace workspace;
+  const auto told_with = [&](const std::string& model) {
+    const std::filesystem::path folder = source_path("reference/validation");
+    return workspace
+        .gpuvp({"run", folder / "solver.yaml", "--backend", "replay:" + (folder / "saved/solver.rec").string(), "--set",
+                "gpu.model=" + model})
+        .err;
+  };
+  EXPECT_TRUE(contains(told_with("a100"), "kernel times are those of the NVIDIA H100 80GB HBM3"));
+  EXPECT_EQ(told_with("h100").find("kernel times are those of"), std::string::npos);
+}
+
 TEST(Recording, NeverReplacesAnotherKindOfFileOrAGoodRecordingWithABadOne) {
   const Workspace workspace;
   workspace.write("hello.c", "int main() { return 0; }\n");
