@@ -157,6 +157,10 @@ void Checker::note_write(Warp& warp, const Visit& visit, u32 offset, u32 value) 
     const bool is_same = visit.intent == Intent::write && cell.write.intent == Intent::write && cell.value == value;
     if (!is_same) refuse_race(warp, cell.write, visit, offset);
     for (const Visit& read : cell.reads) refuse_race(warp, read, visit, offset);
+    // The atomics that follow pass this one, but may still race with the store that set the counter to zero. That store
+    // takes the place of an older read, against which they are held.
+    Visit& kept = cell.reads.back();
+    if (visit.intent == Intent::update && !cell.write.is_atomic && cell.write.moment >= kept.moment) kept = cell.write;
   }
   cell.write = visit;
   cell.value = value;

@@ -37,6 +37,12 @@ struct Request {
   }
 
   Site in_shared(u64 start) const {
+    if (warp.block().shared_memory().empty()) {
+      fail(KernelFault::Kind::illegal_address,
+           fmt::format("offset {} of its block's shared memory, but it has none: an extern __shared__ array gets its "
+                       "bytes from the third value in <<<...>>>",
+                       static_cast<s32>(address - start)));
+    }
     return within(Space::shared, start, warp.block().shared_memory(), "its block's shared memory");
   }
 

@@ -18,8 +18,12 @@ constexpr Bytes window_margin = 16_MiB;
 }  // namespace
 
 std::string name_of(const Mapping& mapping) {
-  const std::string size = to_text(Bytes{mapping.memory.size()});
+  // "4000 B" tells which array it is, and "3.906 KiB" does not.
+  const Bytes bytes = {mapping.memory.size()};
+  const bool is_odd = bytes > 1_KiB && bytes.count % (1_KiB).count != 0;
+  const std::string size = is_odd ? fmt::format("{} B", bytes.count) : to_text(bytes);
   if (!mapping.variable.empty()) return fmt::format("the {} of {}", size, mapping.variable);
+  if (is_odd) return "an allocation of " + size;
   const bool starts_with_vowel = size.starts_with('8') || size.starts_with("11 ") || size.starts_with("18 ");
   return fmt::format("{} {} allocation", starts_with_vowel ? "an" : "a", size);
 }

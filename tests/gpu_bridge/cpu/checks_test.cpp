@@ -46,6 +46,16 @@ TEST_F(Checks, FindRacesOfEachKind) {
   EXPECT_TRUE(contains(finding(filled + "ld.shared.u32 %r0, [s];" + last_writes), "race"));
 }
 
+TEST_F(Checks, FindACounterThatIsZeroedWithNoBarrierBeforeItsAtomics) {
+  const std::string zeroed = "setp.eq.u32 %p0, %t, 0; @%p0 st.shared.u32 [s], 0;";
+  for (const std::string count :
+       {"red.shared.add.u32 [s], 1;", "atom.shared.add.u32 %r0, [s], 1; st.u32 [%mine], %r0;"}) {
+    EXPECT_TRUE(contains(finding(zeroed + count), "in a race with thread 0, which wrote"));
+    EXPECT_EQ(finding(zeroed + "bar.sync 0;" + count), "");
+  }
+  EXPECT_TRUE(contains(finding(zeroed + "bar.warp.sync -1; red.shared.add.u32 [s], 1;"), "thread 32 atomically"));
+}
+
 TEST_F(Checks, AcceptWhatIsSynchronised) {
   EXPECT_EQ(finding("st.shared.u32 [%r8], %t; bar.sync 0;" + read_neighbour(64)), "");
   EXPECT_EQ(finding("st.shared.u32 [%r8], %t; bar.warp.sync -1;" + read_neighbour(5)), "");

@@ -42,7 +42,8 @@ TEST(Faults, InALibraryNameTheLineThatCalledIt) {
 
 TEST(Faults, SayWhereAStrayAddressIs) {
   TestDevice device;
-  device.declarations = ".const .u32 fixed; .global .align 8 .b8 odd[12];";
+  device.declarations = ".const .u32 fixed; .global .align 8 .b8 odd[12]; .extern .shared .u32 unsized[];";
+  device.backend->map(TestDevice::buffer + 0x8000000, {4000});
   const auto expect_illegal = [&](const std::string& code, std::string_view part) {
     expect_fault(device.launch(code), Kind::illegal_address, part);
   };
@@ -51,6 +52,8 @@ TEST(Faults, SayWhereAStrayAddressIs) {
   expect_illegal("ld.u32 %r0, [0x400000];", "as a host pointer would be");
   expect_illegal("ld.u32 %r0, [%out-0x10000000];", "as a host pointer would be");
   expect_illegal("ld.global.u64 %d0, [odd+8];", "across the end of the 12 B of odd");
+  expect_illegal("ld.u32 %r0, [%out+0x8000FA0];", "just past an allocation of 4000 B");
+  expect_illegal("st.shared.u32 [unsized], 1;", "the third value in <<<...>>>");
   expect_illegal("cvta.const.u64 %d0, fixed; st.u32 [%d0], 1;", "in fixed, which is constant");
   expect_illegal(".shared .u32 s[8]; mad.lo.u32 %r0, %t, 4, s; st.shared.u32 [%r0], 1;",
                  "thread 8 wrote 4 bytes at offset 32 of its block's shared memory, which has 32 B");
