@@ -25,7 +25,9 @@ struct Device {
     if constexpr (Width == 64) {
       socket = &target;
     } else {
-      const auto adapter = std::make_shared<WidthAdapter<64, Width>>(sc_core::sc_gen_unique_name("width_adapter"));
+      // The bus log shows this name.
+      const std::string name = std::string(target.get_parent_object()->basename()) + "_port";
+      const auto adapter = std::make_shared<WidthAdapter<64, Width>>(name.c_str());
       adapter->out.bind(target);
       socket = &adapter->in;
       modules.push_back(adapter);
