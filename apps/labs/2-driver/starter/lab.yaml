@@ -7,4 +7,4 @@ devices:
 tenants:
   main: {program: main.cpp, args: polling short}
 cases:
-  crowded: {tenants.neighbour.program: neighbour.c}
+  crowded: {tenants.neighbour.program: neighbour.cpp}
