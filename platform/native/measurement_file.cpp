@@ -13,6 +13,7 @@ namespace {
 constexpr Bytes largest_file = 24_MiB;
 constexpr std::uint64_t longest_kernel_ns = 3'600'000'000'000;
 constexpr std::size_t line_width = 110;
+constexpr char cut_short[] = "the file is cut short. Copy it again, or measure again";
 
 /// A JSON string is a YAML string too.
 std::string quoted_text(std::string_view text) {
@@ -115,14 +116,18 @@ std::string measurement_text(const Measurement& measurement) {
 
 Measurement read_measurement(const std::filesystem::path& path) {
   constexpr std::string_view keys[] = {"format", "version", "card", "driver", "date", "window", "tenants", "complete"};
-  const YamlNode document = parse_yaml(read_file(path, largest_file), path.string());
+  const std::string text = read_file(path, largest_file);
+  // What is left of it is seldom valid YAML, and the parser would blame the indentation.
+  if (text.starts_with(fmt::format("format: {}\nversion: 1\n", measurement_format)) &&
+      text.find("\ncomplete:") == std::string::npos)
+    throw InputError(fmt::format("{}: {}", path.string(), cut_short));
+  const YamlNode document = parse_yaml(text, path.string());
   if (const YamlNode* format = document.find("format"); format == nullptr || format->text != measurement_format)
     throw InputError(path.string() + ": it is no measurement. Make one with: gpuvp measure SCENARIO --save FILE");
   const Setting root(document);
   check_version(root);
   root.allow_keys(keys);
-  if (const auto last = root.find("complete"); !last || !last->flag())
-    root.fail("the file is cut short. Copy it again, or measure again");
+  if (const auto last = root.find("complete"); !last || !last->flag()) root.fail(cut_short);
 
   Measurement measurement{root.require("card").text(), root.require("driver").text(), root.require("date").text()};
   for (const Setting& tenant : root.require("tenants").members()) {

@@ -172,6 +172,8 @@ TEST(MeasurementFile, IsRefusedIfCutShortOrOfALaterVersion) {
     work.write("saved", text.substr(0, size));
     EXPECT_THROW(read_measurement(work.path("saved")), InputError) << size;
   }
+  work.write("saved", text.substr(0, text.find("runs: [") + 8));
+  EXPECT_TRUE(contains(message_of<InputError>([&] { read_measurement(work.path("saved")); }), "the file is cut short"));
   work.write("saved", text.replace(text.find("version: 1"), 10, "version: 2"));
   EXPECT_THROW(read_measurement(work.path("saved")), InputError);
 }
