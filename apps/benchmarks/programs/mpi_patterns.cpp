@@ -54,6 +54,19 @@ void stream(char* buffer, int bytes) {
             : MPI_Send(buffer, 4, MPI_CHAR, 0, 1, MPI_COMM_WORLD);
 }
 
+void print_latencies(char* buffer, int largest) {
+  for (int bytes = 0; bytes <= largest; bytes = bytes == 0 ? 1 : 2 * bytes) {
+    print(bytes, microseconds(bytes < 65536 ? 50 : 4, [&] { ping_pong(buffer, bytes); }) / 2);
+  }
+}
+
+void print_bandwidths(char* buffer, int largest) {
+  microseconds(1, [&] { stream(buffer, 1); });  // the first requests are allocated
+  for (int bytes = 1; bytes <= largest; bytes *= 2) {
+    print(bytes, 1.0 * window * bytes / microseconds(bytes < 65536 ? 8 : 1, [&] { stream(buffer, bytes); }));
+  }
+}
+
 void send_across(char* buffer, int bytes) {
   const int half = size / 2;
   if (rank < half) MPI_Send(buffer, bytes, MPI_CHAR, rank + half, 0, MPI_COMM_WORLD);
@@ -82,11 +95,9 @@ int main(int argc, char** argv) {
   char* buffer = memory.get();
 
   if (pattern == "latency" && size == 2) {
-    for (int bytes = 0; bytes <= given; bytes = bytes == 0 ? 1 : 2 * bytes)
-      print(bytes, microseconds(bytes < 65536 ? 50 : 4, [&] { ping_pong(buffer, bytes); }) / 2);
+    print_latencies(buffer, given);
   } else if (pattern == "bandwidth" && size == 2) {
-    for (int bytes = 1; bytes <= given; bytes *= 2)
-      print(bytes, 1.0 * window * bytes / microseconds(bytes < 65536 ? 8 : 1, [&] { stream(buffer, bytes); }));
+    print_bandwidths(buffer, given);
   } else if (pattern == "allreduce") {
     print(given,
           microseconds(1, [&] { MPI_Allreduce(MPI_IN_PLACE, buffer, given / 4, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD); }));

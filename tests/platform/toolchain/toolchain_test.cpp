@@ -35,8 +35,9 @@ std::string notices(const std::vector<std::string>& words) {
 }
 
 TEST(CompilerCall, BuildsCAndCppWithoutTheToolkit) {
-  EXPECT_EQ(command({"-O2", "a.c", "b.cpp", "-o", "x.cu"}, no_cuda), "gcc -static -O2 a.c b.cpp -o x.cu -lstdc++ -lm ");
-  EXPECT_EQ(command({"-c", "a.c"}, no_cuda), "gcc -static -c a.c ");
+  EXPECT_EQ(command({"-O2", "a.c", "b.cpp", "-o", "x.cu"}, no_cuda),
+            "gcc -static -L guest -isystem guest/include -O2 a.c b.cpp -o x.cu -lmpi -lstdc++ -lm ");
+  EXPECT_EQ(command({"-c", "a.c"}, no_cuda), "gcc -static -L guest -isystem guest/include -c a.c ");
 }
 
 TEST(CompilerCall, SaysWhatToInstallForCuda) {
