@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t most_printed_lines = 5;
 constexpr std::size_t most_printed_functions = 3;
+constexpr std::size_t longest_whole_name = 60;
 
 void write_counters(JsonWriter& json, const models::CacheCounters& counters) {
   json.field("loads", counters.loads).field("stores", counters.stores);
@@ -39,12 +40,38 @@ std::string core_rows(std::span<const CoreResult> cores) {
   return columns.front().size() > 1 ? text_table(columns) : "";
 }
 
+/// A template's name may run to hundreds of letters, so a long one loses its arguments. summary.json keeps them.
+std::string brief_name(std::string_view function) {
+  if (function.size() <= longest_whole_name) return std::string(function);
+
+  // A lambda that a std::thread runs is inlined into the library's function, and shows only in its arguments.
+  constexpr std::string_view thread_body = "std::thread::_State_impl<std::thread::_Invoker<std::tuple<";
+  // After "(*)", a lambda is only an argument of the thread's function.
+  if (function.starts_with(thread_body) && function.find("::{lambda(") < function.find("(*)")) {
+    function.remove_prefix(thread_body.size());
+    constexpr std::string_view unnamed_namespace = "(anonymous namespace)::";
+    if (function.starts_with(unnamed_namespace)) function.remove_prefix(unnamed_namespace.size());
+    return fmt::format("a lambda of {}",
+                       function.substr(0, std::min(function.find_first_of("(<"), function.find("::{"))));
+  }
+
+  std::string name;
+  int depth = 0;
+  for (const char letter : function) {
+    if (letter == '>') --depth;
+    if (depth == 0) name += letter;
+    if (letter == '<') ++depth;
+  }
+  // The brackets of operator<< and its like do not pair.
+  return depth == 0 ? name : std::string(function);
+}
+
 std::string line_row(const std::string& tenant, const ContendedLine& line) {
   std::string text =
       fmt::format("{}: {} sharing of {} ({:#x}) by {} cores: {} transfers, {} stalled", tenant, sharing_name(line),
                   line.name, line.address, line.cores.size(), line.transfers, to_text(line.stalled));
   for (std::size_t index = 0; index < std::min(line.functions.size(), most_printed_functions); ++index) {
-    text += (index == 0 ? ", in " : ", ") + line.functions[index];
+    text += (index == 0 ? ", in " : ", ") + brief_name(line.functions[index]);
   }
   return text + '\n';
 }

@@ -1,1 +1,1 @@
-gpuvp_test(results_tests SOURCES timeline_test.cpp USES gpuvp_results test_workspace)
+gpuvp_test(results_tests SOURCES cpu_summary_test.cpp timeline_test.cpp USES gpuvp_results test_workspace)
