@@ -26,15 +26,24 @@ std::string_view path_of(const sc_object& object) {
   return name.substr(name.starts_with(only_node) ? only_node.size() : 0);
 }
 
-/// The part of a node that holds `object`. A GPU's link goes by the GPU's name.
+/// The part of a node that holds `object`.
+const sc_object& part_of(const sc_object& object) {
+  const sc_object* parent = object.get_parent_object();
+  return parent != nullptr && parent->get_parent_object() != nullptr ? part_of(*parent) : object;
+}
+
+/// A user's device may be called "pcie_switch_0", and is none.
+bool is_gpu_link(const sc_object& part) {
+  const std::string_view name = part.basename();
+  return name.starts_with(gpu_link) && name.find_first_not_of("0123456789", gpu_link.size()) == std::string_view::npos;
+}
+
+/// Of the part that holds `object`. A GPU's link goes by the GPU's name.
 std::string part_name(const sc_object* object) {
   if (object == nullptr) return "";
-  while (object->get_parent_object() != nullptr && object->get_parent_object()->get_parent_object() != nullptr) {
-    object = object->get_parent_object();
-  }
-  std::string part(path_of(*object));
-  const std::size_t link = part.find(gpu_link);
-  return link == std::string::npos ? part : part.replace(link, gpu_link.size(), "gpu_");
+  const sc_object& part = part_of(*object);
+  std::string name(path_of(part));
+  return is_gpu_link(part) ? name.replace(name.rfind(gpu_link), gpu_link.size(), "gpu_") : name;
 }
 
 std::string_view response_name(tlm::tlm_response_status status) {
@@ -121,7 +130,7 @@ class Probes::Module : public sc_core::sc_module {
     return transaction.payload.is_write() && transaction.payload.is_response_ok() &&
            transaction.offset >= abi::page_size &&
            transaction.offset % abi::page_size == static_cast<std::uint64_t>(abi::ContextRegister::doorbell) &&
-           path_of(*transaction.target).find(gpu_link) != std::string_view::npos;
+           is_gpu_link(part_of(*transaction.target));
   }
 
   void ring(const models::BusTransaction& transaction) {

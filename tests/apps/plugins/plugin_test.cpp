@@ -54,6 +54,19 @@ TEST_F(Plugins, AProgramReachesADeviceAsOnLinux) {
   EXPECT_TRUE(contains(run_uio({"tenants.main.args=refused"}).err, "bus error"));
 }
 
+TEST_F(Plugins, ADeviceShowsInTheBusLogAndTheWaveforms) {
+  const Outcome outcome = run_scenario(R"(
+plugins: [gcd.so]
+devices: [{type: gcd}]
+tenants:
+  main: {program: $SOURCE/apps/labs/1-device/starter/try_it.cpp}
+)",
+                                       {"--emit", "bus,vcd"});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_TRUE(contains(read("gpuvp-results/bus.csv"), ",gcd_0_port,read,0x10000000018,4,0x15,100.000,ok\n"));
+  EXPECT_TRUE(contains(read("gpuvp-results/waveforms.vcd"), "$scope module gcd_0 $end\n$var wire 1 "));
+}
+
 TEST_F(Plugins, WhatCannotBeWiredIsRefusedByName) {
   write("text.so", "plain text");
   write("cut.so", read("gcd.so").substr(0, 5000));
