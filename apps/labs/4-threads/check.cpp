@@ -21,10 +21,13 @@ void check_threads(Marker& marker) {
   marker.goal("No cache line moves between cores over 1000 times", [&] {
     const Trial& trial = search(4);
     const double transfers = trial.measured("tenants.main.contended_lines.0.transfers");
-    require(transfers <= 1000,
-            "The line at {} moved {} times. Cores own memory by whole lines of 64 bytes, so what two "
-            "threads write often has to be in different lines.",
-            trial.measured_text("tenants.main.contended_lines.0.name"), transfers);
+    const bool is_true_sharing = trial.measured_text("tenants.main.contended_lines.0.sharing") == "true";
+    require(transfers <= 1000, "The line at {} moved {} times. {}",
+            trial.measured_text("tenants.main.contended_lines.0.name"), transfers,
+            is_true_sharing ? "The threads use the same variable there, so padding will not help. Have them go to it "
+                              "less often: with larger chunks, say."
+                            : "Cores own memory by whole lines of 64 bytes, so what two threads write often has to be "
+                              "in different lines.");
   });
   marker.goal("Four threads are 3.4 times as fast as one", [&] {
     const double speed_up = std::min(time_with(0), time_with(1)) / time_with(4);

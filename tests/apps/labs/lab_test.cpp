@@ -121,6 +121,12 @@ TEST(LabCheck, IsNotPassedByPrintingOrByGoingRoundTheDevice) {
   EXPECT_TRUE(contains(student.check_with("start(a, b);", "return gcd::solve(a, b).divisor;").out, "to the device"));
 }
 
+TEST(LabCheck, DoesNotAdvisePaddingForTrueSharing) {
+  const Outcome outcome = Student(4).check_with("chunk = 256", "chunk = 16");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_TRUE(contains(outcome.out, "The threads use the same variable"));
+}
+
 TEST(LabCheck, ShowsTheCompilersComplaintOnce) {
   const Outcome outcome = Student(2).check_with("int file_;", "int file_");
   EXPECT_EQ(outcome.exit_code, 1);
