@@ -74,9 +74,17 @@ platform::Validation compare(const ValidateOptions& options) {
   plan.unlisted_files = {options.out, folder.drafts()};
   plan.stop = stop.flag();
 
-  platform::Validation validation = platform::validate(std::move(plan), *measurement, tolerance);
-  replace_file(folder.drafts() / validation_file, platform::validation_json(validation));
   replace_file(folder.drafts() / measurement_file, platform::measurement_text(*measurement));
+  platform::Validation validation;
+  try {
+    validation = platform::validate(std::move(plan), *measurement, tolerance);
+  } catch (const Error&) {
+    if (options.against) throw;
+    folder.publish();
+    fmt::print(stderr, "gpuvp: the measurement is kept as {} in {}, for --against\n", measurement_file, options.out);
+    throw;
+  }
+  replace_file(folder.drafts() / validation_file, platform::validation_json(validation));
   folder.publish();
   return validation;
 }

@@ -192,13 +192,12 @@ TEST_F(GpuRun, WaitingForAGpuThatWaitsForTheHostIsADeadlock) {
   EXPECT_EQ(workspace.summary().text("/tenants/c/status"), "finished");
 }
 
-TEST_F(GpuRun, AProgramWithoutPtxIsRefusedOnCpu) {
+TEST_F(GpuRun, AProgramThatAsksForMachineCodeAloneStillRunsOnCpu) {
   workspace.write("k.cu", "__global__ void k() {}\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }");
   ASSERT_EQ(workspace.gpuvp({"cc", "-gencode", "arch=compute_90,code=sm_90", "k.cu", "-o", "k"}).exit_code, 0);
   const Outcome outcome = workspace.gpuvp({"run", "k", "--backend", "cpu"});
-  EXPECT_EQ(outcome.exit_code, 125);
-  EXPECT_TRUE(contains(outcome.err, "PTX"));
-  EXPECT_TRUE(contains(outcome.err, "gpuvp cc -O2"));
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_EQ(workspace.summary().number("/tenants/main/kernels"), 1);
 }
 
 }  // namespace
