@@ -80,8 +80,10 @@ platform::Validation compare(const ValidateOptions& options) {
     validation = platform::validate(std::move(plan), *measurement, tolerance);
   } catch (const Error&) {
     if (options.against) throw;
-    folder.publish();
-    fmt::print(stderr, "gpuvp: the measurement is kept as {} in {}, for --against\n", measurement_file, options.out);
+    const std::filesystem::path kept = std::filesystem::path(options.out) / "unvalidated.yaml";
+    create_directories(kept.parent_path());
+    rename(folder.drafts() / measurement_file, kept);
+    fmt::print(stderr, "gpuvp: the measurement is kept as {}, for --against\n", kept.string());
     throw;
   }
   replace_file(folder.drafts() / validation_file, platform::validation_json(validation));

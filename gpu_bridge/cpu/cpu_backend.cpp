@@ -113,8 +113,8 @@ ModuleInfo CpuBackend::load(const ModuleImage& image, DeviceAddress variables_at
   Module module{std::make_unique<ptx::Program>(std::move(code.ptx), variables_at)};
   if (module.program->is_empty() && !code.cubins.empty()) {
     throw RequestError(
-        "the program holds machine code but no PTX, which the cpu back end needs. Build it with no flag that asks for "
-        "code=sm_XX alone: gpuvp cc -O2 FILE.cu");
+        "the program holds machine code but no PTX, which the cpu back end needs. Build all of it so: gpuvp cc -O2 "
+        "FILE.cu");
   }
   const ModuleDescription description = describe_module(*module.program, std::move(code.cubins));
   for (const ModuleVariable& variable : description.variables) {

@@ -40,7 +40,7 @@ cudaGraphExecUpdateResultInfo pair_up(const Graph& target, const Graph& source, 
   };
   for (std::size_t i = 0; i < targets.size(); ++i) pair(targets[i], sources[i]);
 
-  for (std::size_t next = 0; next < pairs.size(); ++next) {
+  for (std::size_t next = 0; next < pairs.size(); ++next) {  // NOLINT(modernize-loop-convert): the list grows
     const auto [old, node] = pairs[next];
     if (old->dependencies.size() != node->dependencies.size()) return {changed, handle_of(node)};
     for (std::size_t i = 0; i < node->dependencies.size(); ++i) {

@@ -40,7 +40,7 @@
 GPUVP_MPI_UNSUPPORTED_CALLS(GPUVP_MPI_DECLARE)
 #undef GPUVP_MPI_DECLARE
 
-/* What those calls take. */
+/* What those calls take. NOLINTBEGIN: the standard's names */
 enum { MPI_WIN_NULL, MPI_LOCK_EXCLUSIVE, MPI_LOCK_SHARED };
 enum { MPI_FILE_NULL, MPI_SEEK_SET, MPI_SEEK_CUR, MPI_SEEK_END };
 enum {
@@ -66,3 +66,4 @@ enum {
 #define MPI_UNWEIGHTED ((int*)0)
 #define MPI_ARGV_NULL ((char**)0)
 #define MPI_ERRCODES_IGNORE ((int*)0)
+/* NOLINTEND */
