@@ -88,6 +88,23 @@ void note_other_card(RunPlan& plan) {
   }
 }
 
+/// Gives the tenant its slowdown, or says why it has none.
+std::optional<std::string> find_slowdown(TenantResult& shared, const RunPlan& alone) {
+  const std::string stopped = "the run was stopped before it had run alone";
+  if (*alone.stop) return stopped;
+  const TenantResult by_itself = execute_in_child(alone).results.tenants.front();
+  shared.slowdown = slowdown(shared, by_itself);
+  if (has_lost_backend(by_itself)) {
+    // Its own results stand, but the run as a whole has lost its back end.
+    if (!shared.process) shared.process.emplace();
+    shared.process->incident = by_itself.process->incident;
+  }
+  if (shared.slowdown) return std::nullopt;
+  if (*alone.stop) return stopped;
+  return by_itself.status == TenantStatus::failed ? "as it ran alone, " + by_itself.cause
+                                                  : "run alone, it did not come as far";
+}
+
 }  // namespace
 
 Programs prepare_programs(const Scenario& scenario) {
@@ -135,20 +152,9 @@ Results simulate(RunPlan plan) {
     for (std::size_t rank = 0; rank < tenants[index].ranks.size(); ++rank) {
       alone.known_times.insert(shared.measured_times.extract(tenants[index].rank_name(rank)));
     }
-    std::string why_not = "run alone, it did not come as far";
-    if (!*plan.stop) {
-      const TenantResult by_itself = execute_in_child(alone).results.tenants.front();
-      result.slowdown = slowdown(result, by_itself);
-      if (by_itself.status == TenantStatus::failed) why_not = "as it ran alone, " + by_itself.cause;
-      if (has_lost_backend(by_itself)) {
-        // Its own results stand, but the run as a whole has lost its back end.
-        if (!result.process) result.process.emplace();
-        result.process->incident = by_itself.process->incident;
-      }
+    if (const std::optional<std::string> why_not = find_slowdown(result, alone)) {
+      results.notices.push_back(fmt::format("tenant \"{}\" has no slowdown: {}", result.name, *why_not));
     }
-    if (result.slowdown) continue;
-    results.notices.push_back(fmt::format("tenant \"{}\" has no slowdown: {}", result.name,
-                                          *plan.stop ? "the run was stopped before it had run alone" : why_not));
   }
   results.cut_short = *plan.stop;
   return std::move(results);

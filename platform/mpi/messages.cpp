@@ -141,7 +141,7 @@ bool Messages::is_pending(const Posted& request) const {
 
 void Messages::complete(const Posted& request, State state, const Posted* message) {
   Rank& rank = ranks_[request.rank];
-  mpi_abi::Request answer = request;
+  auto answer = static_cast<const mpi_abi::Request&>(request);
   answer.state = state;
   if (message != nullptr) {
     answer.size = message->size;

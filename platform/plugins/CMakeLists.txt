@@ -1,5 +1,6 @@
+gpuvp_library(gpuvp_no_plugins SOURCES no_plugins.cpp USES gpuvp_base gpuvp_plugin)
 if(NOT GPUVP_SIMULATOR)
-  gpuvp_library(gpuvp_plugin_loader SOURCES no_plugins.cpp USES gpuvp_base gpuvp_plugin)
+  add_library(gpuvp_plugin_loader ALIAS gpuvp_no_plugins)
   return()
 endif()
 
