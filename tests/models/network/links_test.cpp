@@ -26,12 +26,32 @@ TEST(LinkSharing, GivesToOthersWhatAFlowCannotUse) {
   EXPECT_EQ(sharing.next_event(), never);
 }
 
+struct KnownFlow {
+  std::vector<LinkId> route;
+  double left;
+};
+
 /// Rates are max-min fair if no link is overfull, and each flow has a full link on which no other is faster.
-TEST(LinkSharing, IsFairAndDeliversEveryByteWhateverComesAndGoes) {
-  struct Known {
-    std::vector<LinkId> route;
-    double left;
+bool is_fair(LinkSharing& sharing, const std::map<LinkId, double>& capacities,
+             const std::map<FlowId, KnownFlow>& flows) {
+  std::map<LinkId, double> used, fastest;
+  for (const auto& [id, flow] : flows) {
+    for (const LinkId link : flow.route) {
+      used[link] += sharing.rate(id).bytes_per_second;
+      fastest[link] = std::max(fastest[link], sharing.rate(id).bytes_per_second);
+    }
+  }
+  const auto has_bottleneck = [&](const auto& flow) {
+    return std::ranges::any_of(flow.second.route, [&](LinkId link) {
+      return used[link] > capacities.at(link) * (1 - 1e-9) &&
+             sharing.rate(flow.first).bytes_per_second > fastest[link] * (1 - 1e-9);
+    });
   };
+  const auto is_overfull = [&](const auto& link) { return link.second > capacities.at(link.first) * (1 + 1e-9); };
+  return std::ranges::none_of(used, is_overfull) && std::ranges::all_of(flows, has_bottleneck);
+}
+
+TEST(LinkSharing, IsFairAndDeliversEveryByteWhateverComesAndGoes) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     RandomStream random(seed, "flows");
     LinkSharing sharing;
@@ -40,7 +60,7 @@ TEST(LinkSharing, IsFairAndDeliversEveryByteWhateverComesAndGoes) {
       const double capacity = 1e9 * static_cast<double>(1 + random.below(4));
       capacities[sharing.add_link({capacity})] = capacity;
     }
-    std::map<FlowId, Known> flows;
+    std::map<FlowId, KnownFlow> flows;
     for (int step = 0; step < 200; ++step) {
       if (flows.empty() || random.below(2) == 0) {
         std::vector<LinkId> route{LinkId(random.below(4))};
@@ -48,21 +68,10 @@ TEST(LinkSharing, IsFairAndDeliversEveryByteWhateverComesAndGoes) {
         const Bytes size{1 + random.below(1'000'000)};
         flows[sharing.start(route, size)] = {route, static_cast<double>(size.count)};
       }
-      std::map<LinkId, double> used, fastest;
-      for (const auto& [id, flow] : flows) {
-        for (const LinkId link : flow.route) {
-          used[link] += sharing.rate(id).bytes_per_second;
-          fastest[link] = std::max(fastest[link], sharing.rate(id).bytes_per_second);
-        }
-      }
-      for (const auto& [link, rate] : used) ASSERT_LE(rate, capacities[link] * (1 + 1e-9));
+      ASSERT_TRUE(is_fair(sharing, capacities, flows)) << seed;
       const Time until = std::min(sharing.next_event(), sharing.now() + Time(random.below(300'000'000)));
       for (auto& [id, flow] : flows) {
-        const double rate = sharing.rate(id).bytes_per_second;
-        ASSERT_TRUE(std::ranges::any_of(flow.route, [&](LinkId link) {
-          return used[link] > capacities[link] * (1 - 1e-9) && rate > fastest[link] * (1 - 1e-9);
-        }));
-        flow.left -= rate * to_seconds(until - sharing.now());
+        flow.left -= sharing.rate(id).bytes_per_second * to_seconds(until - sharing.now());
         ASSERT_GT(flow.left, -0.01);
       }
       for (const FlowId id : sharing.advance_to(until)) ASSERT_LT(flows.extract(id).mapped().left, 0.01);
