@@ -92,7 +92,7 @@ Scenario scenario_in(YamlNode document, const std::filesystem::path& folder, std
     read_keys(overridden(document, other.children, of_options), folder, unused);
   }
   place_tenants(std::move(tenants), scenario);
-  if (Setting(chosen).find("network") && !scenario.uses_network() && !scenario.network.nvlink) {
+  if (Setting(chosen).find("network") && !scenario.uses_network()) {
     scenario.notices.emplace_back("network is not used, since there is one node and no tenant has several ranks");
   }
   return scenario;
