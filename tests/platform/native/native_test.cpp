@@ -26,6 +26,7 @@ testing::AssertionResult ends_with(const Outcome& outcome, int exit_code, std::s
 }
 
 /// A host whose card is a script. Files in the folder say what state the card is in.
+// NOLINTNEXTLINE(cppcoreguidelines-virtual-class-destructor): GoogleTest destroys a fixture through its base
 class FakeHost : public testing::Test, public Workspace {
  protected:
   void SetUp() override {
