@@ -23,6 +23,7 @@ struct DeviceType;
 namespace gpuvp::platform {
 
 struct Trace;
+struct TraceJob;
 
 struct GpuSpec {
   models::GpuDescription description;
@@ -60,11 +61,13 @@ struct ProgramSpec {
 
 /// With neither `arrivals` nor `period`, each step starts when the one before it ends.
 struct TraceSpec {
-  std::filesystem::path path;
-  std::shared_ptr<const Trace> trace;  ///< read once for all tenants that name the file
+  std::filesystem::path path;          ///< of the first rank
+  std::shared_ptr<const Trace> trace;  ///< of the first rank; read once for all tenants that name the file
   std::optional<Time> step_time;
   std::optional<Frequency> arrivals;
   std::optional<Time> period;
+  /// Each rank's trace, and the collectives that join them. None if there is one rank, and it joins nothing.
+  std::shared_ptr<const TraceJob> job;
 };
 
 /// Where one process of a tenant runs.
@@ -105,7 +108,7 @@ struct Scenario {
   std::span<const GpuSpec> gpus_of(std::uint32_t node) const;
   /// As its node numbers them.
   std::vector<std::uint32_t> local_gpus(const RankSpec& rank) const;
-  /// Whether it has several nodes, or a tenant of several ranks.
+  /// Whether it has several nodes, a tenant of several ranks, or a trace with collectives between its GPUs.
   bool uses_network() const;
 };
 
