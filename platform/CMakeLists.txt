@@ -1,3 +1,4 @@
+add_subdirectory(input)
 add_subdirectory(traces)
 add_subdirectory(plugins)
 add_subdirectory(os/scheduling)

@@ -26,7 +26,7 @@ class Input {
  public:
   using Ch = char;
 
-  explicit Input(TraceFile& file) : file_(file) { refill(); }
+  explicit Input(UnpackedFile& file) : file_(file) { refill(); }
 
   char Peek() const { return *next_; }
   char Take() {
@@ -74,7 +74,7 @@ class Input {
     mended_end_ = next_ + mender_.mend({buffer_.data(), size}, is_last_);
   }
 
-  TraceFile& file_;
+  UnpackedFile& file_;
   JsonMender mender_;
   std::vector<char> buffer_ = std::vector<char>(piece_size + 1);
   const char* next_ = buffer_.data();
@@ -138,7 +138,7 @@ class PathTracker : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, PathT
 
 }  // namespace
 
-void read_json(TraceFile& file, JsonVisitor& visitor) {
+void read_json(UnpackedFile& file, JsonVisitor& visitor) {
   Input input(file);
   PathTracker tracker(input, visitor);
   constexpr unsigned flags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseTrailingCommasFlag;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "platform/traces/trace_file.h"
+#include "platform/input/unpacked_file.h"
 
 namespace gpuvp::platform {
 
@@ -22,6 +22,6 @@ class JsonVisitor {
 
 /// Reads a document of any size in constant memory, and forgives the slips that profilers are known to make.
 /// Throws an InputError with the cause; the caller adds the file's name.
-void read_json(TraceFile& file, JsonVisitor& visitor);
+void read_json(UnpackedFile& file, JsonVisitor& visitor);
 
 }  // namespace gpuvp::platform

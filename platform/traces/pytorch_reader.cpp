@@ -183,7 +183,7 @@ class PytorchReader : public JsonVisitor {
 
 }  // namespace
 
-ProfilerLog read_pytorch_log(TraceFile& file) {
+ProfilerLog read_pytorch_log(UnpackedFile& file) {
   PytorchReader reader;
   read_json(file, reader);
   return reader.finish();

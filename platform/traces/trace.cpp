@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "platform/input/unpacked_file.h"
 #include "platform/traces/call_order.h"
 #include "platform/traces/nsight_reader.h"
 #include "platform/traces/pytorch_reader.h"
@@ -36,35 +37,34 @@ constexpr WrongFormat wrong_formats[] = {
      "it is an Nsight Compute report, which has no timeline. Take a trace with:\n"
      "  nsys profile --export=sqlite PROGRAM"},
     {sqlite_signature, "it is a gzipped SQLite file. Unpack it first:\n  gunzip {0}"},
-    {"PK\x03\x04", "it is a zip archive. Unpack it first:\n  unzip {0}"},
-    {"\x28\xb5\x2f\xfd", "it is compressed with zstd. Unpack it first:\n  unzstd {0}"},
-    {"\xfd\x37zXZ", "it is compressed with xz. Unpack it first:\n  unxz {0}"},
-    {"BZh", "it is compressed with bzip2. Unpack it first:\n  bunzip2 {0}"},
-    {"\x1f\x8b", "it is gzipped twice. Unpack it once:\n  zcat {0} > trace.json.gz"},
-    {"version https://git-lfs", "it is a Git LFS pointer, not the trace itself. Get that with:\n  git lfs pull"},
 };
 
-[[noreturn]] void refuse_format(const std::filesystem::path& path, std::string_view head) {
-  for (const auto& [signature, message] : wrong_formats) {
-    if (head.starts_with(signature)) throw InputError(fmt::format(fmt::runtime(message), path.string()));
-  }
-  // NVIDIA does not document the signature, so the name counts too.
-  if (path.extension() == ".nsys-rep" || path.extension() == ".qdrep") {
-    throw InputError(fmt::format(nsight_report, path.string()));
-  }
-  throw InputError(fmt::format(
-      "{}. A trace comes from PyTorch's prof.export_chrome_trace(\"trace.json.gz\"), or from:\n"
-      "  nsys profile --trace=cuda --export=sqlite PROGRAM",
-      head.empty() ? "it is empty" : "it is neither a PyTorch profiler trace nor an Nsight Systems SQLite export"));
+bool is_json(std::string_view head) {
+  const std::size_t first = head.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && (head[first] == '{' || head[first] == '[');
 }
 
-ProfilerLog read_log(const std::filesystem::path& path) {
-  TraceFile file(path);
-  const std::string_view head = file.head();
-  if (head.starts_with(sqlite_signature) && !file.is_gzipped()) return read_nsight_log(path);
-  const std::size_t first = head.find_first_not_of(" \t\r\n");
-  if (first != std::string_view::npos && (head[first] == '{' || head[first] == '[')) return read_pytorch_log(file);
-  refuse_format(path, head);
+/// Empty if the file is none of the wrong formats.
+std::string_view complaint_about(const UnpackedFile& file) {
+  for (const auto& [signature, message] : wrong_formats) {
+    if (file.head().starts_with(signature)) return message;
+  }
+  // NVIDIA does not document the signature, so the name counts too.
+  return file.path().extension() == ".nsys-rep" || file.path().extension() == ".qdrep" ? nsight_report : "";
+}
+
+ProfilerLog read_log(UnpackedFile& file) {
+  if (file.head().starts_with(sqlite_signature) && !file.is_gzipped()) return read_nsight_log(file.path());
+  if (is_json(file.head())) return read_pytorch_log(file);
+  file.refuse_archives();
+  if (const std::string_view complaint = complaint_about(file); !complaint.empty()) {
+    throw InputError(fmt::format(fmt::runtime(complaint), file.path().string()));
+  }
+  throw InputError(
+      fmt::format("{}. A trace comes from PyTorch's prof.export_chrome_trace(\"trace.json.gz\"), or from:\n"
+                  "  nsys profile --trace=cuda --export=sqlite PROGRAM",
+                  file.head().empty() ? "it is empty"
+                                      : "it is neither a PyTorch profiler trace nor an Nsight Systems SQLite export"));
 }
 
 std::uint32_t count_busy_devices(const ProfilerLog& log) {
@@ -115,12 +115,12 @@ Trace make_trace(ProfilerLog log) {
 
 }  // namespace
 
+bool is_from_a_profiler(const UnpackedFile& file) { return is_json(file.head()) || !complaint_about(file).empty(); }
+
+Trace read_trace(UnpackedFile& file) { return make_trace(read_log(file)); }
+
 Trace read_trace(const std::filesystem::path& path) {
-  try {
-    return make_trace(read_log(path));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  return with_unpacked_file(path, [](UnpackedFile& file) { return read_trace(file); });
 }
 
 }  // namespace gpuvp::platform

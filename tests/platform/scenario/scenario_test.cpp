@@ -281,12 +281,10 @@ TEST_F(ScenarioTest, TenantsThatNameNoMigProfileGetOne) {
   EXPECT_EQ(scenario.tenants[1].sharing.mig, "3g.40gb");
 }
 
-TEST_F(ScenarioTest, NamesWhatIsNotInThisRelease) {
-  for (const std::string key : {"jobs.log=pods.csv", "tenants.a.trace=[trace.json, trace.json]"}) {
-    const std::string message = refusal("tenants: {a: {trace: trace.json}}", {key});
-    EXPECT_TRUE(contains(message, "--set " + key.substr(0, key.find('='))));
-    EXPECT_TRUE(contains(message, "not in this release"));
-  }
+TEST_F(ScenarioTest, HasTenantsOrJobs) {
+  EXPECT_TRUE(contains(refusal("tenants: {a: {trace: trace.json}}", {"jobs.log=pods.csv"}),
+                       "a scenario has tenants or jobs, not both"));
+  EXPECT_TRUE(contains(refusal("jobs: {log: pods.csv}"), "only gpuvp run and gpuvp sweep schedule a job log"));
 }
 
 TEST_F(ScenarioTest, SpreadsTenantsAndRanksOverNodes) {

@@ -1,0 +1,84 @@
+#include "platform/scenario/scenario_document.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/choices.h"
+#include "platform/scenario/overrides.h"
+
+namespace gpuvp::platform {
+namespace {
+
+using Kind = YamlNode::Kind;
+
+constexpr std::string_view top_keys[] = {"tenants", "version", "seed", "duration", "cpu",     "gpu",   "cases",
+                                         "nodes",   "network", "jobs", "plugins",  "devices", "events"};
+constexpr std::size_t most_cases = 256;
+
+void check_top_level(const Setting& root) {
+  check_version(root);
+  root.allow_keys(top_keys);
+}
+
+/// Takes the cases out of `document`. Each is a map of overrides.
+std::vector<YamlNode> take_cases(YamlNode& document) {
+  std::vector<YamlNode> cases;
+  if (const auto setting = Setting(document).find("cases")) {
+    for (const Setting& member : setting->members()) {
+      if (member.node().kind == Kind::scalar || member.is_list())
+        member.fail("expected overrides, as in {gpu.count: 2}");
+      cases.push_back(member.node());
+    }
+    if (cases.size() > most_cases) setting->fail(fmt::format("there may be at most {} cases", most_cases));
+  }
+  std::erase_if(document.children, [](const YamlNode& member) { return member.key == "cases"; });
+  return cases;
+}
+
+const YamlNode& case_named(const Setting& name, const std::vector<YamlNode>& cases) {
+  const auto found = std::ranges::find(cases, name.text(), &YamlNode::key);
+  if (found != cases.end()) return *found;
+  std::vector<std::string_view> names;
+  for (const YamlNode& known : cases) names.push_back(known.key);
+  name.fail(unknown_choice("case", name.text(), names) + (names.empty() ? ". The scenario has no cases" : ""));
+}
+
+}  // namespace
+
+ScenarioDocument::ScenarioDocument(YamlNode written, std::filesystem::path folder,
+                                   std::span<const std::string> overrides)
+    : written_(std::move(written)), folder_(std::move(folder)) {
+  check_top_level(Setting(written_));
+  cases_ = take_cases(written_);
+  std::vector<YamlNode> of_cases;
+  for (const std::string& option : overrides) {
+    YamlNode change = parse_override(option);
+    if (change.key == "case") {
+      std::ranges::copy(case_named(Setting(change), cases_).children, std::back_inserter(of_cases));
+    } else {
+      of_options_.push_back(std::move(change));
+    }
+  }
+  chosen_ = overridden(of_cases);
+}
+
+void ScenarioDocument::check_cases(const std::function<void(const Setting& root)>& check) const {
+  for (const YamlNode& other : cases_) check(Setting(overridden(other.children)));
+}
+
+YamlNode ScenarioDocument::overridden(std::span<const YamlNode> of_cases) const {
+  YamlNode document = written_;
+  for (const YamlNode& change : of_cases) apply_override(document, change);
+  for (const YamlNode& change : of_options_) apply_override(document, change);
+
+  const Setting root(document);
+  check_top_level(root);
+  if (const auto cases = root.find("cases")) cases->fail("cases cannot be changed. Pick one with --set case=NAME");
+  if (root.find("jobs") && root.find("tenants")) {
+    root.fail("a scenario has tenants or jobs, not both. Keep one");
+  }
+  return document;
+}
+
+}  // namespace gpuvp::platform
