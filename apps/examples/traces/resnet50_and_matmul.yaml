@@ -7,10 +7,10 @@ duration: 3s
 gpu: {model: h100, sharing: time-slice}
 tenants:
   resnet50:
-    trace: ../../../reference/h100/traces/resnet50_batch128.json.gz
+    trace: h100/resnet50_batch128.json.gz
     step_time: 15.331ms
     gpu_memory: 3GiB
   matmul:
-    trace: ../../../reference/h100/traces/matmul_fp32.json.gz
+    trace: h100/matmul_fp32.json.gz
     step_time: 10.669ms
     gpu_memory: 1GiB
