@@ -3,6 +3,7 @@ gpuvp_test(command_tests
     recording_test.cpp run_test.cpp serve_test.cpp
   USES test_workspace)
 add_dependencies(command_tests product)
+add_subdirectory(examples)
 add_subdirectory(labs)
 add_subdirectory(plugins)
 

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <vector>
 
-#include "check.h"
+#include "../common.h"
 
 constexpr int side = 32;
 constexpr int frames = 12;

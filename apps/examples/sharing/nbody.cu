@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "check.h"
+#include "../common.h"
 
 constexpr int bodies = 1024;
 constexpr int block_size = 128;

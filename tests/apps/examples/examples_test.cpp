@@ -1,0 +1,168 @@
+#include <gtest/gtest.h>
+
+#include <iostream>
+
+#include "tests/support/errors.h"
+#include "tests/support/paths.h"
+#include "tests/support/workspace.h"
+
+namespace gpuvp::tests {
+namespace {
+
+using Words = std::vector<std::string>;
+
+class Examples : public testing::Test {
+ protected:
+  /// What the scenario's one tenant printed. It has to have found its result right.
+  Outcome simulate(const std::string& scenario, const Words& settings, const std::string& backend = "cpu") const {
+    Words command{"run", source_path("apps/examples/" + scenario), "--backend", backend};
+    for (const std::string& setting : settings) command.insert(command.end(), {"--set", setting});
+    const Outcome run = workspace.gpuvp(command);
+    EXPECT_EQ(run.exit_code, 0) << run.out << run.err;
+    const std::string files = "gpuvp-results/" + tenant();
+    Outcome printed{run.exit_code, workspace.read(files + ".stdout"), workspace.read(files + ".stderr")};
+    EXPECT_TRUE(printed.out.ends_with(": right\n")) << printed.out << printed.err;
+    return printed;
+  }
+
+  std::string tenant() const { return workspace.summary().keys("/tenants").front(); }
+
+  Workspace workspace;
+};
+
+/// The answers of docs/studies.md, at smaller sizes.
+class Studies : public Examples {
+ protected:
+  void choose(const std::string& scenario, const std::string& arguments) {
+    scenario_ = scenario;
+    arguments_ = arguments;
+    result_.clear();
+  }
+
+  /// The time that the program prints. Its result must be the same in every case.
+  double microseconds(Words settings) {
+    settings.push_back(arguments_);
+    const Outcome printed = simulate(scenario_, settings);
+    if (result_.empty()) result_ = printed.out;
+    EXPECT_EQ(printed.out, result_);
+    constexpr std::string_view mark = " took ";
+    return std::stod(printed.err.substr(printed.err.find(mark) + mark.size()));
+  }
+
+ private:
+  std::string scenario_, arguments_, result_;
+};
+
+class CudaStudies : public Studies {
+ protected:
+  void SetUp() override {
+    if (!has_cuda_toolkit()) GTEST_SKIP() << "built without the CUDA Toolkit";
+  }
+};
+
+TEST_F(CudaStudies, ThreeNodesMultiplyFasterOnlyWithSlowGpusAndAFastNetwork) {
+  choose("matrix_product/three_nodes.yaml", "tenants.product.args=500");
+  const double one_t4 = microseconds({"case=one_node"});
+  EXPECT_LT(microseconds({"case=infiniband"}), 0.9 * one_t4);
+  EXPECT_GT(microseconds({"case=ethernet"}), 1.5 * one_t4);
+  EXPECT_GT(microseconds({"case=infiniband", "gpu.model=h100"}), 2 * microseconds({"case=one_node", "gpu.model=h100"}));
+}
+
+TEST_F(CudaStudies, GpudirectHalvesAStepOfTheSolver) {
+  choose("shallow_water/gpudirect.yaml", "tenants.water={args: 128, ranks: 3}");
+  const double copied = microseconds({"case=copied_by_mpi"});
+  EXPECT_LT(microseconds({"case=gpudirect"}), copied / 2);
+  EXPECT_NEAR(microseconds({"case=copied_by_program"}) / copied, 1, 0.1);
+}
+
+TEST_F(CudaStudies, AParameterServerSlowsWithEachGpuAndARingLevelsOff) {
+  choose("gradients/server_or_ring.yaml", "tenants.training.args=200001");
+  const auto growth = [&](const std::string& which) {
+    return microseconds({which, "tenants.training.ranks=6"}) / microseconds({which, "tenants.training.ranks=2"});
+  };
+  EXPECT_GT(growth("case=parameter_server"), 3);
+  EXPECT_LT(growth("case=ring"), 2) << "each rank sends less than twice its gradient, however many there are";
+}
+
+TEST_F(Studies, AnAllToAllInARingsOrderIsFaster) {
+  choose("all_to_all/ring_or_naive.yaml", "tenants.transpose={args: 16384, ranks: 6}");
+  EXPECT_GT(microseconds({"case=naive"}), 1.5 * microseconds({"case=ring"}));
+}
+
+TEST_F(CudaStudies, OneSlowNodeCostsTheNeedlesMoreThanEthernetDoes) {
+  choose("buffon/slow_node.yaml", "tenants.needles.args=640");
+  const double usual = microseconds({"case=infiniband"}), slowed = microseconds({"case=slow_node"});
+  EXPECT_NEAR(slowed / usual, 2, 0.25);
+  EXPECT_LT(microseconds({"case=ethernet"}) - usual, (slowed - usual) / 2);
+}
+
+TEST_F(CudaStudies, CoresAreFasterForFewMoleculesAndTheGpuForMany) {
+  choose("molecules/cores_or_gpu.yaml", "tenants.molecules.args=2 50");
+  EXPECT_LT(microseconds({"case=threads"}), microseconds({"case=gpu"}));
+  choose("molecules/cores_or_gpu.yaml", "tenants.molecules.args=64 5");
+  EXPECT_GT(microseconds({"case=threads"}), 2 * microseconds({"case=gpu"}));
+}
+
+TEST_F(Examples, RefuseABadArgumentByName) {
+  const Outcome outcome = workspace.run_program("apps/examples/molecules/threads.cpp", {"4", "many"});
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_TRUE(contains(outcome.err, "argument 2, STEPS: expected a whole number from 1 to"));
+}
+
+struct Example {
+  std::string name, folder, scenario, which_case, source;
+};
+
+/// Builds each example for this host too, and runs it under Open MPI with as many ranks as its scenario has.
+class UnderOpenMpi : public Examples, public testing::WithParamInterface<Example> {
+ protected:
+  void SetUp() override {
+    if (workspace.execute({"ompi_info", "--version"}).exit_code != 0 || !has("mpicxx"))
+      GTEST_SKIP() << "Open MPI and its mpicxx are not installed";
+    if (uses_gpu && (!has_cuda_toolkit() || !has("nvcc") || workspace.execute({"nvidia-smi", "-L"}).exit_code != 0))
+      GTEST_SKIP() << "there is no GPU, or no nvcc on the PATH";
+  }
+
+  bool has(const std::string& compiler) const { return workspace.execute({compiler, "--version"}).exit_code == 0; }
+
+  Outcome run_natively(std::size_t ranks) const {
+    Words build = uses_gpu ? Words{"nvcc", "-ccbin", "mpicxx", "-arch=native"} : Words{"mpicxx", "-fopenmp"};
+    build.insert(build.end(), {"-O2", "-o", "native", source_path("apps/examples") / example.folder / example.source});
+    const Outcome built = workspace.execute(build);
+    EXPECT_EQ(built.exit_code, 0) << built.err;
+    // All ranks are on this host, so nothing need listen on its network.
+    return workspace.execute({"mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "^tcp", "--mca",
+                              "oob_tcp_if_include", "lo", "-np", std::to_string(ranks), "./native"});
+  }
+
+  const Example& example = GetParam();
+  const bool uses_gpu = example.source.ends_with(".cu");
+};
+
+TEST_P(UnderOpenMpi, AnExamplePrintsWhatItDoesInTheSimulator) {
+  const std::string scenario = example.folder + "/" + example.scenario, which = "case=" + example.which_case;
+  const Outcome simulated = simulate(scenario, {which});
+  const std::string ranks = "/tenants/" + tenant() + "/ranks";
+  const Outcome native = run_natively(workspace.summary().has(ranks) ? workspace.summary().size(ranks) : 1);
+  EXPECT_EQ(native.exit_code, 0) << native.err;
+  EXPECT_EQ(native.out, simulated.out);
+  std::cout << native.out << "natively: " << native.err << "on cpu: " << simulated.err;
+  if (!uses_gpu) return;
+  const Outcome on_the_card = simulate(scenario, {which}, "cuda");
+  EXPECT_EQ(on_the_card.out, simulated.out);
+  std::cout << "on cuda: " << on_the_card.err;
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Examples, UnderOpenMpi,
+    testing::Values(Example{"matrix_product", "matrix_product", "three_nodes.yaml", "infiniband", "matrix_product.cu"},
+                    Example{"shallow_water", "shallow_water", "gpudirect.yaml", "gpudirect", "shallow_water.cu"},
+                    Example{"gradients", "gradients", "server_or_ring.yaml", "ring", "gradients.cu"},
+                    Example{"all_to_all", "all_to_all", "ring_or_naive.yaml", "ring", "all_to_all.cpp"},
+                    Example{"buffon", "buffon", "slow_node.yaml", "infiniband", "buffon.cu"},
+                    Example{"molecules_on_threads", "molecules", "cores_or_gpu.yaml", "threads", "threads.cpp"},
+                    Example{"molecules_on_the_gpu", "molecules", "cores_or_gpu.yaml", "gpu", "gpu.cu"}),
+    [](const auto& parameter) { return parameter.param.name; });
+
+}  // namespace
+}  // namespace gpuvp::tests
