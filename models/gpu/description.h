@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -81,7 +82,14 @@ struct GpuDescription {
   std::uint32_t mig_slots = 0;              ///< 0 if the card has no MIG
   std::vector<MigProfile> mig_profiles;
 
-  /// Calls `visit(key, field)` for each field but `name`, so that readers and writers need no list of their own.
+  /// To the other GPUs of its node, such as NVLink. It is the node's, and has no key. Without it they use PCIe.
+  struct PeerLink {
+    Bandwidth bandwidth;
+    Time latency{};
+  };
+  std::optional<PeerLink> peer_link;
+
+  /// Calls `visit(key, field)` for each field that has a key, so that readers and writers need no list of their own.
   template <class Description, class Visit>
   static void for_each(Description& gpu, Visit visit) {
     visit("product", gpu.product);

@@ -45,6 +45,13 @@ void GpuEngine::open_gate(ContextId context, StreamId stream) {
   dispatcher_->revisit(context_of(context));
 }
 
+void GpuEngine::release_kernel(ContextId context, StreamId stream) {
+  for (const std::shared_ptr<Stream>& busy : context_of(context).busy_streams) {
+    if (busy->id == stream) busy->job.is_released = true;
+  }
+  dispatcher_->revisit(context_of(context));
+}
+
 void GpuEngine::set_deadline(ContextId context, Time due) {
   context_of(context).due = due;
   dispatcher_->revisit(context_of(context));

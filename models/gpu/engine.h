@@ -40,6 +40,8 @@ class GpuEngine {
   void submit(ContextId context, StreamId stream, const Operation& operation, std::uint64_t tag);
   /// Opens the stream's oldest gate that is still shut, whether or not the stream has reached it.
   void open_gate(ContextId context, StreamId stream);
+  /// Lets the stream's open-ended kernel end, as soon as it is on the SMs.
+  void release_kernel(ContextId context, StreamId stream);
   /// When the request that the context now works on is due; `never` for none.
   void set_deadline(ContextId context, Time due);
 

@@ -43,6 +43,8 @@ struct KernelCost {
   KernelClass kind = KernelClass::other;
   CostSource source = CostSource::estimated;
   std::optional<Time> gap;  ///< after the operation before it in its stream, if a trace shows it; else `kernel_gap`
+  /// It holds its SMs until `GpuEngine::release_kernel`, as NCCL's do while they wait for others. `duration` is zero.
+  bool is_open_ended = false;
 };
 
 /// How many blocks one SM holds at once, as cudaOccupancyMaxActiveBlocksPerMultiprocessor says. 0 if none fits.

@@ -21,7 +21,7 @@ struct StreamOptions {
   bool blocking = true;  ///< whether it synchronises with the legacy default stream
 };
 
-enum class CopyDirection : std::uint8_t { to_device, to_host, on_device };
+enum class CopyDirection : std::uint8_t { to_device, to_host, on_device, to_peer };
 
 /// The client gives the cost, once the kernel's dependencies are met.
 struct KernelOperation {};
@@ -63,6 +63,8 @@ class GpuClient {
 
   /// The time to execute the kernel.
   virtual KernelCost kernel_ready(StreamId stream, std::uint64_t tag) = 0;
+  /// An open-ended kernel has come on to the SMs, or has been preempted.
+  virtual void kernel_moved(StreamId /*stream*/, bool /*is_on_sms*/) {}
   /// For every operation but a kernel.
   virtual void operation_ready(StreamId /*stream*/, std::uint64_t /*tag*/) {}
   virtual void operation_completed(StreamId stream, std::uint64_t tag) = 0;

@@ -67,6 +67,8 @@ class Executor {
 
   /// Called when the kernel's dependencies are met.
   virtual KernelCost start_kernel(const KernelLaunch& launch, HostMemory& host) = 0;
+  /// Called for an open-ended kernel, when it comes on to the SMs and when it is preempted.
+  virtual void kernel_moved(const KernelLaunch& /*launch*/, bool /*is_on_sms*/) {}
   /// Called when it completes.
   virtual KernelEffects finish_kernel(const KernelLaunch& /*launch*/, HostMemory& /*host*/) { return {}; }
 

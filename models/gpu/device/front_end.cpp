@@ -41,6 +41,11 @@ void FrontEnd::close_context(std::uint64_t page, Time now) {
   drop_needless_appointments();
 }
 
+void FrontEnd::release_kernel(std::uint64_t page, StreamId stream, Time now) {
+  catch_up_quietly(now);
+  if (GpuContext* context = context_at(page)) context->release_kernel(stream);
+}
+
 GpuStatistics FrontEnd::finish(Time now) {
   catch_up_quietly(now);
   gpu_.engine.flush_timeline();

@@ -24,10 +24,11 @@ class FrontEnd {
   bool interrupt_line() const { return gpu_.interrupt_status != 0; }
   bool interrupted() const { return gpu_.interrupted; }
 
-  // As GpuDevice describes them. None of the three carries out work or uses DMA.
+  // As GpuDevice describes them. None of them carries out work or uses DMA.
   std::optional<std::uint64_t> open_context(const ContextOptions& options, ContextOwner& owner, Executor& executor,
                                             Time now);
   void close_context(std::uint64_t page, Time now);
+  void release_kernel(std::uint64_t page, StreamId stream, Time now);
   GpuStatistics finish(Time now);
   Time busy_until(Time now) const { return gpu_.engine.busy_until(now); }
 

@@ -124,6 +124,14 @@ KernelCost GpuContext::kernel_ready(StreamId stream, std::uint64_t /*tag*/) {
   return cost;
 }
 
+void GpuContext::kernel_moved(StreamId stream, bool is_on_sms) {
+  if (!is_stopped()) containing_faults([&] { streams_->kernel_moved(stream, is_on_sms); });
+}
+
+void GpuContext::release_kernel(StreamId stream) {
+  if (id_) gpu_.engine.release_kernel(*id_, stream);
+}
+
 void GpuContext::operation_completed(StreamId stream, std::uint64_t /*tag*/) {
   if (is_stopped()) return;
   containing_faults([&] {

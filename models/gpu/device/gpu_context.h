@@ -42,6 +42,7 @@ class GpuContext final : public GpuClient {
 
   /// Carries out the commands that are due at the engine's present time.
   void run_commands();
+  void release_kernel(StreamId stream);
   /// If the context has just failed: drops its work, releases its waiters, and returns why. Not from within the engine.
   std::optional<ContextFault> take_new_fault();
   /// Drops its work, and has the executor unmap its memory.
@@ -49,6 +50,7 @@ class GpuContext final : public GpuClient {
 
  private:
   KernelCost kernel_ready(StreamId stream, std::uint64_t tag) override;
+  void kernel_moved(StreamId stream, bool is_on_sms) override;
   void operation_completed(StreamId stream, std::uint64_t tag) override;
 
   template <class Work>

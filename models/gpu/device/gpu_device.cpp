@@ -73,6 +73,12 @@ void GpuDevice::close_context(std::uint64_t page) {
   schedule();
 }
 
+void GpuDevice::release_kernel(std::uint64_t page, std::uint32_t stream) {
+  await_pause();
+  front_end_->release_kernel(page, StreamId{stream}, systemc_now());
+  schedule();
+}
+
 const GpuDescription& GpuDevice::description() const { return front_end_->description(); }
 
 bool GpuDevice::has_work() const { return front_end_->next_event() != never; }

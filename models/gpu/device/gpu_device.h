@@ -39,6 +39,8 @@ class GpuDevice : public sc_core::sc_module {
   std::optional<std::uint64_t> open_context(const ContextOptions& options, ContextOwner& owner, Executor& executor);
   /// Drops the context's work and frees its memory.
   void close_context(std::uint64_t page);
+  /// Lets the open-ended kernel of that stream end. It stands for the peers' writes that such a kernel polls for.
+  void release_kernel(std::uint64_t page, std::uint32_t stream);
 
   const GpuDescription& description() const;
   /// Whether anything more will happen without a further register write.

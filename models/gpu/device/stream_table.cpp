@@ -30,8 +30,9 @@ CopyDirection engine_direction(abi::Direction direction) {
     case abi::Direction::to_device:
       return CopyDirection::to_device;
     case abi::Direction::to_host:
-    case abi::Direction::to_peer:  // it leaves over the same link
       return CopyDirection::to_host;
+    case abi::Direction::to_peer:
+      return CopyDirection::to_peer;
     case abi::Direction::on_device:
       return CopyDirection::on_device;
   }
@@ -89,6 +90,10 @@ KernelCost StreamTable::start_kernel(StreamId id) {
   KernelCost cost = executor_.start_kernel(launch, host_);
   if (launch.command.in_graph != 0) cost.gap = Time{};
   return cost;
+}
+
+void StreamTable::kernel_moved(StreamId id, bool is_on_sms) {
+  executor_.kernel_moved(oldest_launch(stream(static_cast<std::uint32_t>(id))), is_on_sms);
 }
 
 bool StreamTable::complete(StreamId id) {

@@ -24,8 +24,9 @@ class StreamTable {
   /// Takes any command that names a stream.
   void accept(const Command& command);
 
-  // Both concern the stream's oldest operation.
+  // These concern the stream's oldest operation.
   KernelCost start_kernel(StreamId id);
+  void kernel_moved(StreamId id, bool is_on_sms);
   /// Returns whether it wrote a progress word.
   bool complete(StreamId id);
 

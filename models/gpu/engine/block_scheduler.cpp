@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <utility>
 
 #include "base/scaled_time.h"
 
@@ -31,7 +32,7 @@ std::uint64_t blocks_per_sm(const GpuDescription& gpu, const KernelCost& cost) {
 }  // namespace
 
 void BlockScheduler::add(Job& job) {
-  Kernel kernel{.job = &job};
+  Kernel kernel{.job = &job, .is_held = job.cost.is_open_ended};
   if (const std::uint64_t blocks = job.cost.shape.blocks; blocks > 0) {
     const std::uint64_t per_sm = blocks_per_sm(gpu_, job.cost);
     kernel.block_room = sm_room / per_sm;
@@ -62,6 +63,10 @@ void BlockScheduler::advance_to(Time now, std::vector<Job*>& ended) {
   const std::size_t ended_before = ended.size();
   for (Kernel& kernel : queue_) {
     if (!kernel.on_sms) continue;
+    if (kernel.is_held) {
+      kernel.job->cost.duration += elapsed;  // the accounts take its time on the SMs for its time alone
+      continue;
+    }
     // Rounding must neither miss a change nor pass one.
     const bool changes = now >= kernel.next_change;
     const Time progress = changes ? kernel.until_change : std::min(kernel.until_change, scaled(elapsed, kernel.speed));
@@ -128,7 +133,8 @@ void BlockScheduler::dispatch() {
 
   next_event_ = never;
   for (Kernel& kernel : queue_) {
-    if (!kernel.on_sms) continue;
+    if (kernel.is_held) hold(kernel);
+    if (!kernel.on_sms || kernel.is_held) continue;
     if (kernel.waves.unplaced() == 0) {
       // However its blocks came to be placed, a kernel does not end sooner than it would alone.
       const Time left_alone = kernel.job->cost.duration - (now_ - kernel.job->started);
@@ -139,6 +145,13 @@ void BlockScheduler::dispatch() {
     kernel.next_change = later_by(now_, scaled(kernel.until_change, 1 / kernel.speed));
     next_event_ = std::min(next_event_, kernel.next_change);
   }
+}
+
+void BlockScheduler::hold(Kernel& kernel) {
+  const Job& job = *kernel.job;
+  kernel.is_held = !job.is_released;
+  if (!kernel.is_held || std::exchange(kernel.told_on_sms, kernel.on_sms) == kernel.on_sms) return;
+  job.context->client->kernel_moved(job.stream->id, kernel.on_sms);
 }
 
 void BlockScheduler::place_blocks() {

@@ -43,8 +43,10 @@ class BlockScheduler {
     std::uint64_t blocks_alone = 0;  ///< at once
     std::uint64_t most_blocks = 0;   ///< that it has run at once so far
     MemoryDemand demand;
-    bool on_sms = false;  ///< false also while it is preempted
-    Room started = 0;     ///< what its running or preempted blocks take
+    bool on_sms = false;       ///< false also while it is preempted
+    bool is_held = false;      ///< open-ended, and not yet released
+    bool told_on_sms = false;  ///< what the client of such a one has last heard
+    Room started = 0;          ///< what its running or preempted blocks take
     double speed = 1;
     Time until_change{};  ///< in its own time
     Time next_change = never;
@@ -57,6 +59,7 @@ class BlockScheduler {
   std::uint64_t blocks_that_fit(const Kernel& kernel) const;
   void account(Kernel& kernel, bool on_sms);
   void place_blocks();
+  void hold(Kernel& kernel);
   void set_speeds();
   void share_bandwidth(const Context* owner, double share);
 

@@ -1,6 +1,7 @@
 #include "models/gpu/engine/copy_engines.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace gpuvp::models {
@@ -11,7 +12,9 @@ const CopyOperation& copy_of(const Job& job) { return std::get<CopyOperation>(jo
 }  // namespace
 
 std::size_t CopyEngines::engine_of(const Job& job) const {
-  return gpu_.copy_engines > 1 && copy_of(job).direction == CopyDirection::to_host ? 1 : 0;
+  const CopyDirection direction = copy_of(job).direction;
+  if (direction == CopyDirection::to_peer && gpu_.peer_link) return peer_engine;
+  return gpu_.copy_engines > 1 && direction != CopyDirection::to_device ? 1 : 0;
 }
 
 void CopyEngines::advance_to(Time now, std::vector<Job*>& ended) {
@@ -49,7 +52,7 @@ double CopyEngines::current_speed() const {
   // What a trace recorded already includes how its own copies slowed each other.
   if (copy_of(up).duration && up.context == engines_[1].queue.front()->context) return 1;
   double wanted = 0;
-  for (const Engine& engine : engines_) {
+  for (const Engine& engine : std::span(engines_).first(peer_engine)) {
     const Job& job = *engine.queue.front();
     wanted += static_cast<double>(copy_of(job).size.count) / to_seconds(std::max(job.cost.duration, Time{1}));
   }
@@ -65,11 +68,12 @@ void CopyEngines::dispatch() {
   for (Engine& engine : engines_) {
     if (engine.queue.empty()) continue;
     Job& job = *engine.queue.front();
+    const bool shares_pcie = &engine != &engines_[peer_engine];
     if (job.started == never) {
       job.started = now_;
       ++job.context->running_copies;
-      engine.end = std::min(at_new_speed(job.cost.duration, 1), never - Time{1});
-    } else {
+      engine.end = std::min(at_new_speed(job.cost.duration, shares_pcie ? 1 : speed_), never - Time{1});
+    } else if (shares_pcie) {
       engine.end = std::min(at_new_speed(engine.end - now_, old_speed), never - Time{1});
     }
   }
@@ -82,8 +86,7 @@ void CopyEngines::flush_timeline(Time now) {
 }
 
 void CopyEngines::report(Engine& engine, Time end) {
-  if (!engine.track)
-    engine.track = events_.track(group_, &engine == engines_.data() ? "copy engine 0" : "copy engine 1");
+  if (!engine.track) engine.track = events_.track(group_, "copy engine " + std::to_string(&engine - engines_.data()));
   const Job& job = *engine.queue.front();
   events_.span(*engine.track, job.cost.name, job.started, end,
                {{"tenant", job.context->label}, {"bytes", static_cast<std::int64_t>(copy_of(job).size.count)}});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <optional>
@@ -15,6 +16,7 @@ namespace gpuvp::models {
 
 /// Copies between host and device. Each direction serves one at a time, in order of arrival, whoever has the SMs.
 /// The two directions slow each other down, and on a card with one copy engine they share it.
+/// Copies to another GPU go the way of those to the host, or have an engine of their own if there is a `peer_link`.
 class CopyEngines {
  public:
   CopyEngines(const GpuDescription& gpu, EventSink& events, std::string group)
@@ -29,11 +31,13 @@ class CopyEngines {
   /// Ends the spans of the copies under way at `now`.
   void flush_timeline(Time now);
 
-  Time next_event() const { return std::min(engines_[0].end, engines_[1].end); }
+  Time next_event() const { return std::min({engines_[0].end, engines_[1].end, engines_[peer_engine].end}); }
   /// Whose copy is ahead of `job`.
   ContextId obstacle_to(const Job& job) const;
 
  private:
+  static constexpr std::size_t peer_engine = 2;
+
   struct Engine {
     std::deque<Job*> queue;  ///< the first is under way, unless `end` is never
     Time end = never;
@@ -48,7 +52,7 @@ class CopyEngines {
   const GpuDescription& gpu_;
   EventSink& events_;
   std::string group_;
-  std::array<Engine, 2> engines_;
+  std::array<Engine, 3> engines_;
   double speed_ = 1;
   Time now_{};
   bool changed_ = false;

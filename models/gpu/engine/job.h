@@ -26,8 +26,9 @@ struct Job {
   std::uint64_t ticket = 0;  ///< its place among all submissions to the GPU
 
   Phase phase = Phase::waiting;
-  bool on_sms = false;  ///< a kernel, or what the driver runs as one
-  KernelCost cost;      ///< of a copy, only the name and the duration count
+  bool on_sms = false;       ///< a kernel, or what the driver runs as one
+  bool is_released = false;  ///< of an open-ended kernel
+  KernelCost cost;           ///< of a copy, only the name and the duration count
   Time ready{};
   Time earliest_start{};
   Time started = never;

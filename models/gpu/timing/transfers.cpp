@@ -26,12 +26,17 @@ KernelCost cost_of(const GpuDescription& gpu, const CopyOperation& copy) {
   if (copy.direction == CopyDirection::on_device) {
     return within_device(gpu, "copy on device", copy.size + copy.size, copy.duration);
   }
+  const bool to_peer = copy.direction == CopyDirection::to_peer;
+  if (to_peer && gpu.peer_link) {
+    const Time moving = later_by(gpu.peer_link->latency, gpu.peer_link->bandwidth.time_of(copy.size));
+    return {.name = "copy to peer", .duration = copy.duration.value_or(later_by(gpu.copy_setup, moving))};
+  }
   const bool to_device = copy.direction == CopyDirection::to_device;
   const Bandwidth pinned = to_device ? gpu.pinned_to_device : gpu.pinned_to_host;
   const Bandwidth pageable = to_device ? gpu.pageable_to_device : gpu.pageable_to_host;
   Time moving = (copy.pageable ? pageable : pinned).time_of(copy.size);
   if (copy.pageable && !to_device) moving = later_by(moving, pinned.time_of(std::min(copy.size, staging_piece)));
-  return {.name = to_device ? "copy to device" : "copy to host",
+  return {.name = to_device ? "copy to device" : (to_peer ? "copy to peer" : "copy to host"),
           .duration = copy.duration.value_or(later_by(gpu.copy_setup, moving))};
 }
 
@@ -43,7 +48,7 @@ Channel channel_of(const Operation& operation) {
   const auto* copy = std::get_if<CopyOperation>(&operation);
   // A trace's step is fitted to its measured time, with whatever its copies lost.
   if (copy == nullptr || copy->duration || copy->direction == CopyDirection::on_device) return Channel::compute;
-  if (copy->direction == CopyDirection::to_host) return Channel::to_host;
+  if (copy->direction != CopyDirection::to_device) return Channel::to_host;
   return copy->size <= largest_inline_upload ? Channel::compute : Channel::to_device;
 }
 
