@@ -31,4 +31,12 @@ Time TimeHistogram::percentile(double fraction) const {
   return {};
 }
 
+std::vector<std::uint64_t> TimeHistogram::counts(std::size_t bins) const {
+  std::vector<std::uint64_t> counts(bins);
+  const __int128_t range = __int128_t{percentile(1).count()} + 1;
+  for (const auto& [least, bucket] : buckets_)
+    counts[static_cast<std::size_t>(bucket.largest.count() * __int128_t{bins} / range)] += bucket.count;
+  return counts;
+}
+
 }  // namespace gpuvp

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include "base/units.h"
 
@@ -16,6 +17,8 @@ class TimeHistogram {
   Time mean() const;
   /// The least sample that `fraction` of all samples do not exceed. Zero if there are none.
   Time percentile(double fraction) const;
+  /// The samples in each of `bins` equal parts of the range from zero to the longest.
+  std::vector<std::uint64_t> counts(std::size_t bins) const;
 
  private:
   struct Bucket {

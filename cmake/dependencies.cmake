@@ -32,6 +32,9 @@ find_package(mimalloc REQUIRED)
 pkg_check_modules(Elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(RapidJSON REQUIRED IMPORTED_TARGET RapidJSON)
 
+# It goes into every report.html.
+find_file(GPUVP_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+
 pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
 # The distributions build SystemC as C++17, and it refuses to link with a program that says otherwise.
 set_property(TARGET PkgConfig::SystemC APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS SC_CPLUSPLUS=201703L)

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/lower_case.h"
 #include "platform/machine/simulate.h"
+#include "platform/results/report.h"
 #include "platform/results/results_folder.h"
 #include "platform/results/summary.h"
 
@@ -118,7 +119,7 @@ int program_exit_code(const TenantResult& tenant, bool is_checked) {
   return code == 0 && has_incident(tenant, platform::Incident::Kind::beyond_the_platform) ? exit_not_the_program : code;
 }
 
-void report(const Results& results, std::FILE* table) {
+void print_results(const Results& results, std::FILE* table) {
   for (const std::string& notice : results.notices) fmt::print(stderr, "gpuvp: notice: {}\n", notice);
   for (const TenantResult& tenant : results.tenants) {
     if (tenant.status == TenantStatus::failed)
@@ -128,16 +129,18 @@ void report(const Results& results, std::FILE* table) {
 }
 
 /// The files come first, in case nobody is reading the table. If they cannot be written, there is still the table.
-void publish_and_report(const Results& results, const platform::ResultsFolder& folder, const std::string& name,
-                        std::FILE* table) {
+void publish_and_print(Results& results, platform::Report& report, const platform::ResultsFolder& folder,
+                       const std::string& name, std::FILE* table) {
   try {
     replace_file(folder.drafts() / summary_file, platform::summary_json(results));
+    report.add_run(results);
+    if (const auto notice = report.write(folder.drafts())) results.notices.push_back(*notice);
     folder.publish();
   } catch (const std::exception& error) {
-    report(results, table);
+    print_results(results, table);
     throw Error(fmt::format("the results could not be saved in {}, which is as it was: {}", name, error.what()));
   }
-  report(results, table);
+  print_results(results, table);
   fmt::print(table, "Simulated {}{}. The results are in {}\n", to_text(results.simulated),
              results.cut_short ? " before the run was stopped" : "", name);
 }
@@ -156,7 +159,7 @@ int run_file(const RunOptions& options) {
 
   if (timeout) stop.request_after(*timeout);
   std::vector<std::string> files = platform::output_files(plan);
-  files.emplace_back(summary_file);
+  files.insert(files.end(), {std::string(summary_file), std::string(platform::report_file)});
   const platform::ResultsFolder folder(options.out, files);
   plan.output_folder = folder.drafts();
   plan.unlisted_files = {options.out, folder.drafts()};
@@ -166,11 +169,13 @@ int run_file(const RunOptions& options) {
   const bool shows_progress = !one_program && ::isatty(STDERR_FILENO) != 0;
   if (shows_progress) plan.on_progress = progress_line();
 
+  platform::Report report(options.file);
+  report.add_setup(plan.scenario);
   Results results = platform::simulate(std::move(plan));
   if (shows_progress) fmt::print(stderr, "{}", clear_line);
   const bool timed_out = results.cut_short && stop.timed_out();
   if (timed_out) time_out(results, *timeout);
-  publish_and_report(results, folder, options.out, one_program ? stderr : stdout);
+  publish_and_print(results, report, folder, options.out, one_program ? stderr : stdout);
   if (recording) recording->publish(results.cut_short || lost_backend(results));
 
   if (timed_out) return one_program ? exit_not_the_program : exit_failed;

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "gpu_bridge/replay/block_file.h"
 #include "platform/machine/simulate.h"
+#include "platform/results/report.h"
 #include "platform/results/results_folder.h"
 #include "platform/validation/reports.h"
 
@@ -64,7 +65,8 @@ platform::Validation compare(const ValidateOptions& options) {
 
   const StopRequest stop;
   std::vector<std::string> files = platform::output_files(plan);
-  files.insert(files.end(), {std::string(validation_file), std::string(measurement_file)});
+  files.insert(files.end(),
+               {std::string(validation_file), std::string(measurement_file), std::string(platform::report_file)});
   const platform::ResultsFolder folder(options.out, files);
   plan.programs = platform::prepare_programs(plan.scenario);
   // First, so that a wrong token or a missing recording does not cost a whole measurement.
@@ -75,6 +77,8 @@ platform::Validation compare(const ValidateOptions& options) {
   plan.stop = stop.flag();
 
   replace_file(folder.drafts() / measurement_file, platform::measurement_text(*measurement));
+  platform::Report report(options.measuring.file);
+  report.add_setup(plan.scenario);
   platform::Validation validation;
   try {
     validation = platform::validate(std::move(plan), *measurement, tolerance);
@@ -86,7 +90,11 @@ platform::Validation compare(const ValidateOptions& options) {
     fmt::print(stderr, "gpuvp: the measurement is kept as {}, for --against\n", kept.string());
     throw;
   }
-  replace_file(folder.drafts() / validation_file, platform::validation_json(validation));
+  const std::string json = platform::validation_json(validation);
+  replace_file(folder.drafts() / validation_file, json);
+  report.add(validation_file, json);
+  report.add_run(validation.simulation);
+  if (const auto notice = report.write(folder.drafts())) validation.notices.push_back(*notice);
   folder.publish();
   return validation;
 }

@@ -45,7 +45,7 @@ SERIALIZE(ContendedLine, name, address, transfers, false_transfers, stalled, cor
 SERIALIZE(CoreUsage, tenant, running, polling, waiting, waiting_behind)
 SERIALIZE(KernelResult, name, launches, time_alone, source, profile)
 SERIALIZE(Progress, instructions, kernels, reached)
-SERIALIZE(TimeDistribution, count, mean, p50, p90, p99, longest)
+SERIALIZE(TimeDistribution, count, mean, p50, p90, p99, longest, histogram)
 SERIALIZE(StepResults, times, latency, per_second, missed_deadlines)
 SERIALIZE(RankResult, node, gpus, finish, is_lost, messages, sent, communicating)
 SERIALIZE(NodeActivity, core_seconds, gpu_seconds, rank_seconds, communication_seconds, traffic)
@@ -53,7 +53,8 @@ SERIALIZE(NodeResult, state, activity)
 SERIALIZE(TenantResult, name, ranks, status, cause, process, start, finish, progress, slowdown, cores, contended_lines,
           gpu, kernels, steps)
 SERIALIZE(GpuResult, model, sharing, statistics, node, number)
-SERIALIZE(Results, backend, card, seed, simulated, cut_short, tenants, cores, gpus, nodes, notices)
+SERIALIZE(Results, backend, card, seed, simulated, cut_short, tenants, cores, gpus, nodes, notices, spans_json,
+          activity_csv)
 SERIALIZE(LaunchCost, index, name, blocks, threads_per_block, duration, source)
 SERIALIZE(RunOutcome, results, measured_times, launches)
 

@@ -49,7 +49,7 @@ class Run {
     const Time end = plan_.scenario.duration.value_or(never);
     while (!all_ended() && machine_.now() < end && !*plan_.stop) {
       if (machine_.is_stuck()) end_one_in_deadlock();
-      const bool is_monitored = plan_.scenario.uses_network();
+      const bool is_monitored = !plan_.output_folder.empty();
       if (is_monitored && machine_.now() >= activity_.next_due()) activity_.add(machine_.sample());
       machine_.advance(is_monitored ? std::min(end, activity_.next_due()) : end);
       instruments_.poll();
@@ -64,7 +64,7 @@ class Run {
                .card = plan_.backend.card,
                .seed = plan_.scenario.seed,
                .simulated = machine_.now()};
-    if (plan_.scenario.uses_network()) finish_monitoring(results);
+    finish_monitoring(results);
     for (std::uint32_t node = 0; node < machine_.node_count(); ++node) finish_node(node, results);
     for (const std::unique_ptr<Tenant>& tenant : tenants_) {
       tenant->finish(outcome);
@@ -96,11 +96,12 @@ class Run {
 
   void finish_monitoring(Results& results) {
     const ActivitySample last = machine_.sample();
+    activity_.add(last);
+    results.activity_csv = activity_csv(activity_.samples());
+    if (!plan_.scenario.uses_network()) return;
     for (std::uint32_t node = 0; node < last.nodes.size(); ++node)
       results.nodes.push_back({machine_.state(node), last.nodes[node]});
-    activity_.add(last);
-    if (!plan_.output_folder.empty())
-      replace_file(plan_.output_folder / node_activity_file, activity_csv(activity_.samples()));
+    if (!plan_.output_folder.empty()) replace_file(plan_.output_folder / node_activity_file, results.activity_csv);
   }
 
   bool all_ended() const { return ended_ == tenants_.size(); }
@@ -127,8 +128,10 @@ class Run {
 }  // namespace
 
 RunOutcome execute(const RunPlan& plan) {
-  Timeline timeline(plan.output_folder.empty() ? "/dev/null" : plan.output_folder / timeline_file,
-                    plan.output_folder.empty() ? Bytes{} : Timeline::default_size_limit);
+  CompactTimeline compact;
+  Timeline timeline = plan.output_folder.empty()
+                          ? Timeline("/dev/null", Bytes{})
+                          : Timeline(plan.output_folder / timeline_file, Timeline::default_size_limit, &compact);
   // SystemC's threads are never unwound, and refer to the run until the process ends.
   Run& run = *new Run(plan, timeline);
   run.simulate();
@@ -136,6 +139,7 @@ RunOutcome execute(const RunPlan& plan) {
   finish_recording(plan, timeline);
   timeline.finish();
   outcome.results.notices = timeline.notices();
+  outcome.results.spans_json = compact.finish();
   return outcome;
 }
 

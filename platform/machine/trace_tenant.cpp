@@ -15,10 +15,11 @@ namespace {
 constexpr Time longest_burst = 500us;
 /// A shorter queue of requests may be chance.
 constexpr std::uint64_t least_backlog_told = 10;
+constexpr std::size_t histogram_bins = 200;
 
 TimeDistribution distribution_of(const TimeHistogram& times) {
-  return {times.count(),         times.mean(),           times.percentile(0.5),
-          times.percentile(0.9), times.percentile(0.99), times.percentile(1)};
+  return {times.count(),          times.mean(),        times.percentile(0.5),       times.percentile(0.9),
+          times.percentile(0.99), times.percentile(1), times.counts(histogram_bins)};
 }
 
 /// Answers for each kernel with its recorded cost.

@@ -37,6 +37,7 @@ struct Progress {
 struct TimeDistribution {
   std::uint64_t count = 0;
   Time mean{}, p50{}, p90{}, p99{}, longest{};
+  std::vector<std::uint64_t> histogram;  ///< counts in equal bins, from zero to `longest`
 };
 
 /// The completed steps of a trace.
@@ -87,6 +88,10 @@ struct Results {
   std::vector<GpuResult> gpus;
   std::vector<NodeResult> nodes;  ///< none if the scenario has no use for a network
   std::vector<std::string> notices;
+
+  // For report.html, from a run that has an output folder.
+  std::string spans_json;    ///< see CompactTimeline
+  std::string activity_csv;  ///< as nodes.csv, also for a lone node
 };
 
 }  // namespace gpuvp::platform

@@ -28,34 +28,38 @@ void append(std::string& text, auto format, auto... numbers) {
 
 }  // namespace
 
-Timeline::Timeline(const std::filesystem::path& path, Bytes size_limit)
+Timeline::Timeline(const std::filesystem::path& path, Bytes size_limit, CompactTimeline* compact)
     : path_(path),
       file_(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)),
-      size_limit_(size_limit) {
+      size_limit_(size_limit),
+      compact_(compact) {
   if (!file_) write_error_ = errno;
   json_.begin_object().field("version", format_version).field("displayTimeUnit", "ns").key("traceEvents").begin_array();
 }
 
 TrackId Timeline::track(std::string_view group, std::string_view name) {
-  if (full_) return {};
+  if (full_ && compact_ == nullptr) return {};
   const auto [group_entry, new_group] = groups_.emplace(group, groups_.size() + 1);
   const std::size_t group_number = group_entry->second;
   if (new_group) write_name("process_name", group_number, 0, group);
   const auto [entry, new_track] = tracks_.try_emplace({group_number, std::string(name)}, TrackId(tracks_.size()));
   if (new_track) {
     group_of_track_.push_back(group_number);
+    if (compact_ != nullptr) compact_->add_track(group, name);
     write_name("thread_name", group_number, tracks_.size(), name);
   }
   return entry->second;
 }
 
 void Timeline::write_name(std::string_view kind, std::size_t group, std::size_t track, std::string_view name) {
+  if (full_) return;
   json_.begin_object().field("ph", "M").field("name", kind).field("pid", group).field("tid", track);
   json_.key("args").begin_object().field("name", name).end_object().end_object();
 }
 
 void Timeline::span(TrackId track, std::string_view name, Time start, Time end,
                     std::initializer_list<SpanDetail> details) {
+  if (compact_ != nullptr) compact_->add_span(track, name, start, end, details);
   if (full_) return;
   const auto index = static_cast<std::size_t>(track);
   // There is a span for each kernel, and field by field it would cost more than simulating that kernel.
@@ -81,8 +85,9 @@ void Timeline::span(TrackId track, std::string_view name, Time start, Time end,
   if (json_.pending_bytes() >= piece_size.count) flush();
   if (written_ + Bytes{json_.pending_bytes()} >= size_limit_) {
     full_ = true;
-    notice(fmt::format("timeline.json reached its limit of {}, and ends at {}. The figures cover the whole run",
-                       to_text(size_limit_), to_text(end)));
+    notice(fmt::format(
+        "timeline.json reached its limit of {}, and ends at {}. The figures and report.html cover the whole run",
+        to_text(size_limit_), to_text(end)));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "base/event_sink.h"
 #include "base/files.h"
 #include "base/json_writer.h"
+#include "platform/results/compact_timeline.h"
 
 namespace gpuvp::platform {
 
@@ -17,7 +18,9 @@ class Timeline : public EventSink {
   /// Viewers grow slow beyond this. Later spans are dropped, with a notice.
   static constexpr Bytes default_size_limit = 64_MiB;
 
-  explicit Timeline(const std::filesystem::path& path, Bytes size_limit = default_size_limit);
+  /// `compact` gets every span, also those beyond the limit.
+  explicit Timeline(const std::filesystem::path& path, Bytes size_limit = default_size_limit,
+                    CompactTimeline* compact = nullptr);
 
   TrackId track(std::string_view group, std::string_view name) override;
   void span(TrackId track, std::string_view name, Time start, Time end,
@@ -36,6 +39,7 @@ class Timeline : public EventSink {
   FileDescriptor file_;
   int write_error_ = 0;
   const Bytes size_limit_;
+  CompactTimeline* compact_;
   Bytes written_;
   bool full_ = false;
   JsonWriter json_{JsonWriter::Layout::compact};

@@ -185,7 +185,7 @@ Validation validate(RunPlan plan, const Measurement& measurement, double toleran
   }
 
   plan.output_folder = output_folder;
-  const Results results = simulate_once(plan).results;
+  const Results& results = validation.simulation = simulate_once(plan).results;
   for (std::size_t index = 0; index < results.tenants.size(); ++index) {
     TenantComparison& tenant = validation.tenants[index];
     tenant.scheduling = {median(tenant.runs), figure_of(results.tenants[index])};

@@ -49,6 +49,7 @@ struct Validation {
   double tolerance = 0;
   std::vector<TenantComparison> tenants;
   std::vector<std::string> notices;
+  Results simulation;  ///< the one that is judged
 
   /// Of the tenants' scheduling, without their signs.
   double mean_error() const;
