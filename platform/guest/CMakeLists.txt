@@ -13,55 +13,56 @@ function(guest_object source object)
     COMMENT "Building ${name} for the simulated cores")
 endfunction()
 
-function(guest_archive archive)
+# guest_unit(NAME FOLDER folder SOURCES name... [FLAGS flag...]): makes NAME.o of these sources.
+# A program links all of a library anyway, and as one unit or a few it compiles in a quarter of the time.
+function(guest_unit name)
+  cmake_parse_arguments(PARSE_ARGV 1 unit "" "FOLDER" "SOURCES;FLAGS")
+  list(TRANSFORM unit_SOURCES REPLACE ".+" "#include \"platform/guest/${unit_FOLDER}/\\0.cpp\"\n")
+  string(JOIN "" includes ${unit_SOURCES})
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "${includes}")
+  guest_object(${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp ${name}.o ${unit_FLAGS})
+endfunction()
+
+# guest_library(NAME object...): libNAME.a, where `gpuvp cc` finds it.
+function(guest_library name)
+  set(archive ${GPUVP_GUEST_DIR}/lib${name}.a)
   add_custom_command(OUTPUT ${archive} DEPENDS ${ARGN} VERBATIM
     COMMAND ${CMAKE_COMMAND} -E rm -f ${archive}
     COMMAND ${GPUVP_GUEST_AR} rcsD ${archive} ${ARGN})
+  add_custom_target(guest_${name} DEPENDS ${archive})
+  add_dependencies(gpuvp_guest guest_${name})
 endfunction()
 
-set(guest_files ${GPUVP_GUEST_DIR}/libno_dlopen.a)
+add_custom_target(gpuvp_guest)
+add_dependencies(product gpuvp_guest)
+
 guest_object(no_dlopen.cpp no_dlopen.o)
-guest_archive(${GPUVP_GUEST_DIR}/libno_dlopen.a no_dlopen.o)
+guest_library(no_dlopen no_dlopen.o)
+
+add_subdirectory(mpi)
+add_subdirectory(dataflow)
 
 if(CUDAToolkit_FOUND)
   configure_file(removed_calls.h ${GPUVP_GUEST_DIR}/removed_calls.h COPYONLY)
   list(APPEND guest_flags -idirafter ${GPUVP_CUDA_INCLUDE_DIR})
 
-  # guest_unit(NAME SOURCES name... [FLAGS flag...])
-  # Each program links all of the runtime anyway, and as a few units it compiles in a quarter of the time.
-  macro(guest_unit name)
-    cmake_parse_arguments(unit "" "" "SOURCES;FLAGS" ${ARGN})
-    list(TRANSFORM unit_SOURCES PREPEND "#include \"platform/guest/cuda/")
-    list(JOIN unit_SOURCES ".cpp\"\n" includes)
-    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "${includes}.cpp\"\n")
-    guest_object(${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp ${name}.o ${unit_FLAGS})
-    list(APPEND objects ${name}.o)
-  endmacro()
-
-  set(objects "")
-  guest_unit(runtime SOURCES address_picker allocations compiler_calls context devices driver errors events host_tasks
-    kernels launches memory memory_pools modules properties ring runtime stream_ordered_calls streams transfer_work
-    transfers)
-  guest_unit(graphs SOURCES graphs/capture graphs/executable graphs/graph graphs/graph_calls graphs/graph_memory
-    graphs/graphs graphs/node_calls graphs/node_parameters graphs/node_queries graphs/schedule graphs/stream_calls
-    graphs/update)
-  guest_unit(per_thread_calls SOURCES stream_ordered_calls graphs/stream_calls
+  guest_unit(runtime FOLDER cuda SOURCES address_picker allocations compiler_calls context devices driver errors events
+    host_tasks kernels launches memory memory_pools modules properties ring runtime stream_ordered_calls streams
+    transfer_work transfers)
+  guest_unit(graphs FOLDER cuda/graphs SOURCES capture executable graph graph_calls graph_memory graphs node_calls
+    node_parameters node_queries schedule stream_calls update)
+  guest_unit(per_thread_calls FOLDER cuda SOURCES stream_ordered_calls graphs/stream_calls
     FLAGS -DCUDA_API_PER_THREAD_DEFAULT_STREAM)
+  set(objects runtime.o graphs.o per_thread_calls.o)
 
   add_custom_command(OUTPUT generated.cpp DEPENDS cuda/generate.cmake ${objects} VERBATIM
     COMMAND ${CMAKE_COMMAND} -DCXX=${GPUVP_GUEST_CXX} -DNM=${GPUVP_GUEST_NM} -DINCLUDE_DIR=${GPUVP_CUDA_INCLUDE_DIR}
       "-DOBJECTS=${objects}" -DOUTPUT=generated.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/cuda/generate.cmake)
   guest_object(${CMAKE_CURRENT_BINARY_DIR}/generated.cpp generated.o)
-  guest_archive(${GPUVP_GUEST_DIR}/libcudart_static.a ${objects} generated.o)
+  guest_library(cudart_static ${objects} generated.o)
 
   # nvcc always links this library, which serves launches from device code. Its linker wants an object in there.
   file(CONFIGURE OUTPUT empty.cpp CONTENT "")
   guest_object(${CMAKE_CURRENT_BINARY_DIR}/empty.cpp empty.o)
-  guest_archive(${GPUVP_GUEST_DIR}/libcudadevrt.a empty.o)
-  list(APPEND guest_files ${GPUVP_GUEST_DIR}/libcudart_static.a ${GPUVP_GUEST_DIR}/libcudadevrt.a)
+  guest_library(cudadevrt empty.o)
 endif()
-
-add_custom_target(gpuvp_guest DEPENDS ${guest_files})
-add_dependencies(product gpuvp_guest)
-
-add_subdirectory(mpi)

@@ -207,7 +207,7 @@ class Planner {
       return word.find("-fopenmp") != std::string::npos || word == "-lgomp" || word.ends_with("libgomp.a");
     });
     if (uses_openmp) add({"-Xlinker", "--wrap=dlopen", "-Xlinker", "--undefined=__wrap_dlopen", "-lno_dlopen"});
-    add({"-lmpi"});
+    add({"-lgpuvp_dataflow", "-lmpi"});
     if (uses_nvcc_) return;
     if (toolchain_.cuda) add({"-lcudart_static"});
     add({"-lstdc++", "-lm"});

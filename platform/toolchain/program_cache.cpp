@@ -141,6 +141,7 @@ fs::path build_cached(const fs::path& source, CompilerCall call, std::span<const
 fs::path build_program(const fs::path& source, const Toolchain& toolchain) {
   const std::vector<std::string> words{"-O2", "-g", "-fopenmp", "-pthread", name_for_compiler(source)};
   const fs::path libraries[] = {toolchain.guest_folder / "libcudart_static.a", toolchain.guest_folder / "libmpi.a",
+                                toolchain.guest_folder / "libgpuvp_dataflow.a",
                                 toolchain.guest_folder / "libno_dlopen.a"};
   return build_cached(source, plan_compiler_call(words, toolchain), {&toolchain.gxx, 1}, libraries);
 }

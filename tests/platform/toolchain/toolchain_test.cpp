@@ -36,7 +36,7 @@ std::string notices(const std::vector<std::string>& words) {
 
 TEST(CompilerCall, BuildsCAndCppWithoutTheToolkit) {
   EXPECT_EQ(command({"-O2", "a.c", "b.cpp", "-o", "x.cu"}, no_cuda),
-            "gcc -static -L guest -isystem guest/include -O2 a.c b.cpp -o x.cu -lmpi -lstdc++ -lm ");
+            "gcc -static -L guest -isystem guest/include -O2 a.c b.cpp -o x.cu -lgpuvp_dataflow -lmpi -lstdc++ -lm ");
   EXPECT_EQ(command({"-c", "a.c"}, no_cuda), "gcc -static -L guest -isystem guest/include -c a.c ");
 }
 
