@@ -1,25 +1,70 @@
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 
 #include "platform/guest/cuda/operations.h"
+
+// <cxxabi.h> would bring a second namespace `abi` to the files that are compiled with this one.
+extern "C" char* __cxa_demangle(const char*, char*, std::size_t*, int*);  // NOLINT(readability-identifier-naming)
 
 namespace gpuvp::guest {
 namespace {
 
 constexpr cudaError_t bad_geometry = CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
 
-bool is_within(dim3 size, abi::Dim3 most) {
+bool is_within(abi::Dim3 size, abi::Dim3 most) {
   return size.x > 0 && size.y > 0 && size.z > 0 && size.x <= most.x && size.y <= most.y && size.z <= most.z;
 }
 
-void check_configuration(const LoadedKernel& kernel, dim3 grid, dim3 block, std::size_t dynamic_shared) {
-  require(is_within(grid, abi::largest_grid) && is_within(block, abi::largest_block), bad_geometry);
-  const std::uint32_t threads = block.x * block.y * block.z;
-  require(threads <= abi::most_threads_per_block, bad_geometry);
-  require(kernel.facts.max_threads == 0 || threads <= kernel.facts.max_threads);
-  require(threads <= kernel.most_threads, cudaErrorLaunchOutOfResources);
-  require(dynamic_shared <= kernel.most_dynamic_shared);
+/// Why a launch cannot be made.
+struct Refusal {
+  cudaError_t code;
+  std::string cause;
+};
+
+std::string text_of(abi::Dim3 size) {
+  return "(" + std::to_string(size.x) + "," + std::to_string(size.y) + "," + std::to_string(size.z) + ")";
+}
+
+std::optional<Refusal> refusal_of(const LoadedKernel& kernel, const abi::Launch& launch) {
+  const auto outside = [](const std::string& what, abi::Dim3 size, abi::Dim3 most) {
+    return Refusal{bad_geometry,
+                   "its " + what + " is " + text_of(size) + ", and must be from (1,1,1) to " + text_of(most)};
+  };
+  if (!is_within(launch.grid, abi::largest_grid)) return outside("grid", launch.grid, abi::largest_grid);
+  if (!is_within(launch.block, abi::largest_block)) return outside("block", launch.block, abi::largest_block);
+
+  const std::uint32_t threads = launch.block.x * launch.block.y * launch.block.z;
+  const auto too_many = [&](cudaError_t code, const char* limit, std::uint32_t most) {
+    return Refusal{code,
+                   "a block has " + std::to_string(threads) + " threads, and " + limit + " " + std::to_string(most)};
+  };
+  if (threads > abi::most_threads_per_block) return too_many(bad_geometry, "may have", abi::most_threads_per_block);
+  if (kernel.facts.max_threads != 0 && threads > kernel.facts.max_threads) {
+    return too_many(cudaErrorInvalidValue, "its __launch_bounds__ allow", kernel.facts.max_threads);
+  }
+  if (threads > kernel.most_threads) {
+    return too_many(cudaErrorLaunchOutOfResources, "an SM has the registers for", kernel.most_threads);
+  }
+  if (launch.dynamic_shared <= kernel.most_dynamic_shared) return std::nullopt;
+  return Refusal{cudaErrorInvalidValue, "it asks for " + std::to_string(launch.dynamic_shared) +
+                                            " bytes of dynamic shared memory, and may have " +
+                                            std::to_string(kernel.most_dynamic_shared) +
+                                            " unless cudaFuncSetAttribute allows more"};
+}
+
+/// A launch with <<<...>>> returns nothing, so a program that does not ask would go on without its kernel.
+[[noreturn]] void refuse_launch(Call& call, const Kernel& kernel, const Refusal& refusal) {
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      std::string_view(kernel.name).starts_with("_Z") ? __cxa_demangle(kernel.name, nullptr, nullptr, nullptr)
+                                                      : nullptr,
+      &std::free);
+  const std::string name = demangled ? demangled.get() : kernel.name;
+  call.runtime.driver.report(
+      "kernel " + name + " was not launched (" + cudaGetErrorName(refusal.code) + "): " + refusal.cause,
+      driver::Severity::notice);
+  throw CudaError{refusal.code};
 }
 
 std::vector<std::byte> pack(const LoadedKernel& kernel, void** arguments) {
@@ -43,14 +88,16 @@ void show_pinned_arguments(Allocations& allocations, std::span<const std::byte> 
 
 KernelWork kernel_work(Call& call, Context& context, const KernelCall& kernel) {
   const auto& [function, grid, block, arguments, dynamic_shared, cooperative] = kernel;
-  const LoadedKernel& loaded = call.runtime.modules.load(context, call.runtime.modules.kernel(function));
-  check_configuration(loaded, grid, block, dynamic_shared);
+  Kernel& registered = call.runtime.modules.kernel(function);
+  const LoadedKernel& loaded = call.runtime.modules.load(context, registered);
   KernelWork work{function,
                   {.kernel = loaded.facts.kernel,
                    .grid = {grid.x, grid.y, grid.z},
                    .block = {block.x, block.y, block.z},
-                   .dynamic_shared = dynamic_shared},
-                  pack(loaded, arguments)};
+                   .dynamic_shared = dynamic_shared}};
+  if (const std::optional<Refusal> refusal = refusal_of(loaded, work.command))
+    refuse_launch(call, registered, *refusal);
+  work.arguments = pack(loaded, arguments);
   if (cooperative) make_cooperative(call, context, work);
   show_pinned_arguments(call.runtime.allocations, work.arguments);
   return work;

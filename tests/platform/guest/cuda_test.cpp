@@ -111,6 +111,13 @@ TEST_F(Cuda, KernelsDroppedAtTheEndGetANotice) {
   EXPECT_FALSE(contains(run_case("synchronises_at_exit").err, "ended before its kernels"));
 }
 
+TEST_F(Cuda, ARefusedLaunchGetsANotice) {
+  const std::string notices = run_case("bad_configurations").err;
+  EXPECT_TRUE(contains(notices, "kernel bounded() was not launched (cudaErrorInvalidValue): a block has 65 threads"));
+  EXPECT_TRUE(contains(notices, "its grid is (0,1,1), and must be from (1,1,1) to (2147483647,65535,65535)"));
+  EXPECT_TRUE(contains(notices, "48129 bytes of dynamic shared memory, and may have 48128"));
+}
+
 TEST_F(Cuda, AnOldMakefileWorksWithSeparateCompilation) {
   write("Makefile", "VPATH = " + source_path(programs).string() + R"(
 FLAGS = -ccbin g++ -m64 -arch=sm_35 --default-stream per-thread -Xcompiler -Wall
