@@ -1,6 +1,7 @@
 #include "base/csv_text.h"
 
 #include <charconv>
+#include <cmath>
 
 #include "base/utf8.h"
 
@@ -10,7 +11,7 @@ namespace {
 bool is_number(std::string_view text) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end();
+  return error == std::errc{} && end == text.end() && std::isfinite(number);  // "-inf" is a formula
 }
 
 bool is_formula(std::string_view text) {

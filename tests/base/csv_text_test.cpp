@@ -16,6 +16,7 @@ TEST(CsvText, KeepsFormulasAsTextAndNumbersAsNumbers) {
   EXPECT_EQ(csv_text("=1+1"), "'=1+1");
   EXPECT_EQ(csv_text(" @SUM(A1)"), "' @SUM(A1)");
   EXPECT_EQ(csv_text("-2+3"), "'-2+3");
+  EXPECT_EQ(csv_text("-nan(A1)"), "'-nan(A1)");
   EXPECT_EQ(csv_text("-2.5"), "-2.5");
 }
 
