@@ -8,7 +8,6 @@ namespace gpuvp::bridge::cuda {
 
 enum class Status : int {
   success = 0,
-  invalid_value = 1,
   out_of_memory = 2,
   stub_library = 34,
   no_device = 100,

@@ -11,7 +11,7 @@ namespace gpuvp::bridge {
 namespace {
 
 // In a symbol's st_other.
-constexpr unsigned kernel_flag = 0x10, managed_flag = 0x04;
+constexpr unsigned kernel_flag = 0x10;
 /// With separable compilation variables have this type in place of STT_OBJECT.
 constexpr unsigned relocatable_object = 13;
 /// From sm_90 on, a kernel's shared section starts with this much for the driver, and the cubin names it.
@@ -128,7 +128,7 @@ void CubinReader::add_variable(std::string_view name, const Elf64_Sym& symbol, C
   const Section& section = sections_[symbol.st_shndx];
   const bool is_constant = section.name == ".nv.constant3";
   if (!is_constant && !section.name.starts_with(".nv.global")) return;
-  CubinVariable variable{std::string(name), {symbol.st_size}, is_constant, (symbol.st_other & managed_flag) != 0};
+  CubinVariable variable{std::string(name), {symbol.st_size}, is_constant};
   if (section.name != ".nv.global") {
     const std::string_view value = content(section).part(symbol.st_value, symbol.st_size).view();
     initial_bytes_ += value.size();

@@ -13,7 +13,6 @@ struct CubinVariable {
   std::string name;
   Bytes size;
   bool is_constant = false;
-  bool is_managed = false;
   std::vector<std::byte> initial_bytes;  ///< with zeros where the driver will put addresses
 };
 

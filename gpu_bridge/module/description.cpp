@@ -33,7 +33,6 @@ ModuleVariable describe_variable(const ptx::Program& program, const ptx::Symbol&
   const ptx::Variable& declared = *symbol.variable;
   ModuleVariable variable{.info = {std::string(declared.name), symbol.address, {declared.size}},
                           .is_constant = declared.space == ptx::Space::constant,
-                          .is_managed = declared.is_managed,
                           .object = symbol.unit,
                           .initial_bytes = declared.initial_bytes};
   for (const ptx::AddressInitializer& initializer : declared.initial_addresses) {
@@ -60,7 +59,6 @@ ModuleDescription describe_machine_code(std::vector<std::string> cubins, DeviceA
       const DeviceAddress address = variables_at + ptx::reserve_variable_room(used, variable.name, variable.size, 1);
       module.variables.push_back({.info = {variable.name, address, variable.size},
                                   .is_constant = variable.is_constant,
-                                  .is_managed = variable.is_managed,
                                   .initial_bytes = std::move(variable.initial_bytes)});
     }
   }

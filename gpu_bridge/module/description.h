@@ -23,7 +23,6 @@ struct InitialAddress {
 struct ModuleVariable {
   VariableInfo info;
   bool is_constant = false;  ///< __constant__
-  bool is_managed = false;   ///< __managed__
   std::size_t object = 0;    ///< which of DeviceCode::ptx defines it
   /// Its first bytes; the rest are zero. Addresses of variables are final. Those of functions are the `cpu` back end's.
   std::vector<std::byte> initial_bytes;

@@ -86,7 +86,6 @@ struct Variable {
   std::uint64_t size = 0;  ///< in bytes; 0 for `name[]`
   std::uint32_t alignment = 1;
   std::uint32_t range = 0;  ///< `%r<4>` declares %r0 to %r3
-  bool is_managed = false;
   Scope scope = 0;
   std::vector<std::byte> initial_bytes;
   std::vector<AddressInitializer> initial_addresses;

@@ -29,8 +29,7 @@ Variable parse_qualifiers(Lexer& lexer) {
       width = 4;
     } else if (lexer.accept(".attribute")) {
       lexer.expect("(");
-      variable.is_managed = lexer.accept(".managed");
-      lexer.skip_past(")");
+      lexer.skip_past(")");  // the runtime knows by itself which variables are managed
     } else if (lexer.accept(".ptr")) {
       is_pointer = true;
       if (at_declaration(lexer)) lexer.take();

@@ -9,16 +9,13 @@
 namespace gpuvp::tests {
 namespace {
 
-TEST(Fuzzing, StartsFromInputThatIsAccepted) {
+TEST(Fuzzing, TheSeedsAreAcceptedAndWhatWasFoundIsRefused) {
   for (const FuzzTarget& target : fuzz_targets()) {
     for (const std::string& seed : target.seeds()) EXPECT_TRUE(target.accepts(seed)) << target.name;
   }
-}
-
-/// Each file is named TARGET-WHAT_WAS_WRONG.
-TEST(Fuzzing, WhatItFoundIsRefused) {
+  // Each file is named TARGET-WHAT_WAS_WRONG. There is no folder until the first finding.
   const std::filesystem::path findings = source_path("tests/fuzz/findings");
-  if (!exists(findings)) GTEST_SKIP() << "no finding has been kept";
+  if (!exists(findings)) return;
   for (const auto& file : std::filesystem::directory_iterator(findings)) {
     const std::string name = file.path().filename();
     const auto target = std::ranges::find(fuzz_targets(), name.substr(0, name.find('-')), &FuzzTarget::name);

@@ -28,7 +28,7 @@ class DeviceMemory {
  public:
   /// What malloc() in a kernel hands out lies here, where no caller can map anything.
   static constexpr DeviceAddress heap_start = 0x7E04'0000'0000;
-  /// Far more than CUDA's 8 MiB, since a back end is not told when a program raises that limit.
+  /// The most that a launch's KernelLimits::heap can open up.
   static constexpr Bytes heap_size = 1_GiB;
   /// Where the blocks of a cooperative launch meet.
   static constexpr DeviceAddress workspace_start = 0x7E05'0000'0000;

@@ -11,24 +11,9 @@
 namespace gpuvp::tests {
 namespace {
 
-/// Those that have ended and are not yet reaped are among them.
-std::vector<pid_t> children_of(pid_t parent) {
-  std::vector<pid_t> children;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const pid_t process = std::atoi(entry.path().filename().c_str());
-    try {
-      const std::string status = process > 0 ? read_file(entry.path() / "status", 1_MiB) : "";
-      if (contains(status, "\nPPid:\t" + std::to_string(parent) + "\n")) children.push_back(process);
-    } catch (const InputError&) {
-      // It has ended meanwhile.
-    }
-  }
-  return children;
-}
-
 class WorkerProcess : public BackendContract {
  protected:
-  static pid_t worker() { return children_of(::getpid()).at(0); }
+  static pid_t worker() { return descendants_of(::getpid()).at(0); }
 
   Launch endless_launch() {
     load(kernels::misbehaving);
@@ -38,9 +23,9 @@ class WorkerProcess : public BackendContract {
 };
 
 TEST_P(WorkerProcess, EndsWithItsSession) {
-  EXPECT_EQ(children_of(::getpid()).size(), 1);
+  EXPECT_EQ(descendants_of(::getpid()).size(), 1);
   backend.reset();
-  EXPECT_TRUE(children_of(::getpid()).empty());
+  EXPECT_TRUE(descendants_of(::getpid()).empty());
 }
 
 TEST_P(WorkerProcess, TakesNoNoticeOfCtrlC) {
@@ -59,7 +44,7 @@ TEST_P(WorkerProcess, IfKilledInAKernelEveryLaterCallSaysHow) {
   const std::string message = message_of<UnavailableError>([&] { backend->launch(launch); });
   EXPECT_TRUE(contains(message, "worker was killed by signal 15 (Terminated)"));
   EXPECT_EQ(message_of<UnavailableError>([&] { backend->unmap(buffer); }), message);
-  EXPECT_TRUE(children_of(::getpid()).empty());
+  EXPECT_TRUE(descendants_of(::getpid()).empty());
 }
 
 TEST_P(WorkerProcess, IfKilledBetweenCallsTheNextSaysHow) {
@@ -133,7 +118,7 @@ TEST(BackendChoice, LeavesTheCallerFitToFork) {
   resolve_backend({});
   EXPECT_TRUE(contains(read_file("/proc/self/status", 1_MiB), "\nThreads:\t1\n"));
   EXPECT_FALSE(contains(read_file("/proc/self/maps", 1_MiB), "libcuda"));
-  EXPECT_TRUE(children_of(::getpid()).empty());
+  EXPECT_TRUE(descendants_of(::getpid()).empty());
 }
 
 }  // namespace

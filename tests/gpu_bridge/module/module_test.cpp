@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/random.h"
+#include "gpu_bridge/kernel_names.h"
 #include "gpu_bridge/module/description.h"
 #include "gpu_bridge/module/fatbin.h"
 #include "gpu_bridge/module/ptx_parser.h"
@@ -153,6 +154,14 @@ TEST(Ptx, GivesTheUsersLineForInlinedCode) {
   EXPECT_EQ(unit.source_line(instructions.at(2)), "blur.cu:7");
 }
 
+TEST(KernelNames, AreWrittenAsAtALaunch) {
+  EXPECT_EQ(readable_kernel_name("_Z5saxpyfPKfPfi"), "saxpy");
+  EXPECT_EQ(readable_kernel_name("_ZN2nn5applyIfEEvPFT_S1_E"), "nn::apply<float>");
+  EXPECT_EQ(readable_kernel_name("_ZN12_GLOBAL__N_14scanEv"), "scan");
+  EXPECT_EQ(readable_kernel_name("__nv_static_21__6e1f_4_a_cu_main__Z7computei"), "compute");
+  EXPECT_EQ(readable_kernel_name("f"), "f");
+}
+
 class CompiledModule : public testing::Test {
  protected:
   void SetUp() override {
@@ -177,7 +186,7 @@ TEST_F(CompiledModule, ReadsTheSameFromPtxAndFromMachineCode) {
     EXPECT_EQ(kernel.parameters.at(2).offset, 24);
     ASSERT_EQ(module.variables.size(), 3);
     EXPECT_EQ(initial_value<float>(*std::ranges::find(module.variables, true, &ModuleVariable::is_constant), 0), 1.5F);
-    EXPECT_EQ(std::ranges::find(module.variables, true, &ModuleVariable::is_managed)->info.name, "total");
+    EXPECT_EQ(std::ranges::count(module.variables, "total", [](const auto& each) { return each.info.name; }), 1);
   }
 }
 

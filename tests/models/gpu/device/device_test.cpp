@@ -3,7 +3,6 @@
 #include <deque>
 
 #include "base/random.h"
-#include "gpu_bridge/kernel_names.h"
 #include "tests/models/gpu/device/bench.h"
 #include "tests/support/errors.h"
 
@@ -302,14 +301,6 @@ TEST(GpuDevice, WorksWithAMemoryThatWaits) {
   });
   bench.run();
   EXPECT_EQ(tenant.completed(), 3);
-}
-
-TEST(KernelNames, AreWrittenAsAtALaunch) {
-  EXPECT_EQ(bridge::readable_kernel_name("_Z5saxpyfPKfPfi"), "saxpy");
-  EXPECT_EQ(bridge::readable_kernel_name("_ZN2nn5applyIfEEvPFT_S1_E"), "nn::apply<float>");
-  EXPECT_EQ(bridge::readable_kernel_name("_ZN12_GLOBAL__N_14scanEv"), "scan");
-  EXPECT_EQ(bridge::readable_kernel_name("__nv_static_21__6e1f_4_a_cu_main__Z7computei"), "compute");
-  EXPECT_EQ(bridge::readable_kernel_name("f"), "f");
 }
 
 }  // namespace
