@@ -6,13 +6,13 @@ set(lane_loops
 
 gpuvp_library(gpuvp_cpu_backend
   SOURCES ${lane_loops} block.cpp block_order.cpp cpu_backend.cpp grid.cpp warp.cpp warp_calls.cpp
-    checks/checker.cpp checks/thread_order.cpp checks/written_bytes.cpp
-    counting/costs.cpp counting/footprint.cpp counting/fuse.cpp counting/listing.cpp counting/replay.cpp
+    checks/checker.cpp checks/thread_order.cpp checks/wait_probe.cpp checks/written_bytes.cpp
+    counting/cache_walk.cpp counting/costs.cpp counting/footprint.cpp counting/fuse.cpp counting/listing.cpp
     counting/request_shape.cpp counting/schedule.cpp counting/tally.cpp counting/translate.cpp counting/watcher.cpp
     decode/check_hints.cpp decode/function_builder.cpp decode/kernel_builder.cpp decode/lifetimes.cpp decode/names.cpp
     decode/register_allocation.cpp decode/segment_order.cpp decode/surveys.cpp
-    instructions/asynchronous.cpp instructions/atomic.cpp instructions/control.cpp instructions/library.cpp instructions/printf_format.cpp
-    instructions/table.cpp
+    instructions/asynchronous.cpp instructions/atomic.cpp instructions/control.cpp instructions/library.cpp
+    instructions/printf_format.cpp instructions/table.cpp
     memory/device_memory.cpp memory/zeroed_memory.cpp
   USES gpuvp_module Threads::Threads)
 

@@ -8,6 +8,9 @@
 namespace gpuvp::bridge::cpu {
 namespace {
 
+/// A fraction of a second's worth. Each later look comes after twice as many, so all together cost next to nothing.
+constexpr u64 polling_turns_before_probe = 1 << 16;
+
 struct Faulted {
   KernelFault fault;
 };
@@ -63,6 +66,10 @@ void Block::start(u64 number) {
   for (const unsigned used : LanesOf{std::exchange(used_barriers_, 0)}) barriers_[used] = {};
   tally_.start_block(number);
   if (checker_) checker_->start_block();
+  polling_turns_ = 0;
+  next_probe_ = polling_turns_before_probe;
+  has_repeated_itself_ = false;
+  probe_.reset();
 
   warps_.front()->run_prelude(grid_.kernel.preludes.block);
   for (const auto& warp : warps_) warp->start();
@@ -94,8 +101,10 @@ void Block::run_warps() {
     left_in_pass_ = all_lanes << 1 << number;
     Warp& warp = *warps_[number];
     run_warp(warp);
+    if (!warp.has_polled() || live_warps_ == 0) continue;
     // Whether or not it has found what it polled for: the batch has its turn by now, and keeps later ones waiting.
-    if (gives_way && warp.has_polled() && live_warps_ > 0) return;
+    if (gives_way) return;
+    if (++polling_turns_ >= next_probe_) look_for_endless_wait(warp);
   }
   if (checker_) checker_->end_phase();
 }
@@ -209,10 +218,47 @@ void Block::check_progress(const Warp& warp, const Segment& segment, LaneMask la
   plan_next_check();
 }
 
+/// The watchdog would stop such a block too, but only after a minute or more.
+void Block::look_for_endless_wait(const Warp& warp) {
+  if (grid_.launch.watchdog.instructions_per_block == UINT64_MAX || warp.live_lanes() == 0) return;
+  if (!probe_) return set_probe(std::make_unique<WaitProbe>(warp.number(), state_of_threads()));
+  if (!probe_->note_turn()) return end_probe();
+  if (warp.number() != probe_->warp() || !probe_->is_back_at_start(state_of_threads())) return;
+  if (std::exchange(has_repeated_itself_, true)) {
+    throw Faulted{fault_in_wait("would wait until the watchdog stopped it, in a loop in which nothing changes")};
+  }
+  // An earlier block may yet end the wait, so it looks once more when they have all ended.
+  batch_->take_turn();
+  set_probe(nullptr);
+}
+
+void Block::end_probe() {
+  if (!probe_) return;
+  set_probe(nullptr);
+  next_probe_ = 2 * polling_turns_;
+}
+
+void Block::set_probe(std::unique_ptr<WaitProbe> probe) {
+  probe_ = std::move(probe);
+  for (const auto& warp : warps_) warp->note_observers();
+}
+
+StateDigest Block::state_of_threads() const {
+  StateDigest state;
+  state.add(runnable_);
+  for (const auto& warp : warps_) warp->add_state_to(state);
+  for (const Barrier& barrier : barriers_) state.add(barrier.arrived_warps, barrier.waiting, barrier.true_predicates);
+  return state;
+}
+
 KernelFault Block::describe_endless_wait() const {
+  return fault_in_wait("was still waiting, like all blocks that are left, when the watchdog's time was up");
+}
+
+KernelFault Block::fault_in_wait(std::string_view what) const {
   const Warp& warp = *last_warp_;
-  return fault(warp.thread(first_lane(warp.live_lanes())), KernelFault::Kind::watchdog,
-               "was still waiting, like all blocks that are left, when the watchdog's time was up",
+  const LaneMask ran_last = warp.active() & warp.live_lanes();
+  return fault(warp.thread(first_lane(ran_last != 0 ? ran_last : warp.live_lanes())), KernelFault::Kind::watchdog, what,
                warp.frame().source_line(*warp.segment().source));
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gpu_bridge/cpu/checks/checker.h"
+#include "gpu_bridge/cpu/checks/wait_probe.h"
 #include "gpu_bridge/cpu/counting/tally.h"
 #include "gpu_bridge/cpu/grid.h"
 #include "gpu_bridge/cpu/warp.h"
@@ -50,6 +51,10 @@ class Block {
   Tally& tally() { return tally_; }
   /// Null unless the launch asks for checks.
   Checker* checker() const { return checker_.get(); }
+  /// Null but for the moments in which it looks whether it waits for ever.
+  WaitProbe* probe() const { return probe_.get(); }
+  /// Also for a step that depends on something which the probe does not see, such as a clock.
+  void end_probe();
 
   /// Called before each segment that a warp runs.
   void count(const Warp& warp, const Segment& segment, LaneMask lanes) {
@@ -93,6 +98,11 @@ class Block {
   [[noreturn]] void fail_as_stuck() const;
   void check_progress(const Warp& warp, const Segment& segment, LaneMask lanes);
   void plan_next_check();
+  void look_for_endless_wait(const Warp& warp);
+  void set_probe(std::unique_ptr<WaitProbe> probe);
+  StateDigest state_of_threads() const;
+  /// The watchdog's fault, in the name of a thread that polled in the last turn.
+  KernelFault fault_in_wait(std::string_view what) const;
   KernelFault fault(Dim3 thread, KernelFault::Kind kind, std::string_view what, std::string_view source_line) const;
 
   // Warp instructions of all blocks so far, and their count at certain moments.
@@ -111,6 +121,11 @@ class Block {
   std::vector<std::byte> shared_;
   std::vector<Site> sites_;
   std::unique_ptr<Checker> checker_;
+
+  u64 polling_turns_ = 0;  ///< of its warps
+  u64 next_probe_ = 0;     ///< in those
+  bool has_repeated_itself_ = false;
+  std::unique_ptr<WaitProbe> probe_;
 
   std::vector<std::unique_ptr<Warp>> warps_;
   u32 live_warps_ = 0;

@@ -48,7 +48,25 @@ void Warp::start() {
   running_ = {.frame = &kernel_frame_, .lanes = live_};
 }
 
-void Warp::note_observers() { is_observed_ = block_->checker() != nullptr || block_->tally().is_watching(number_); }
+void Warp::note_observers() {
+  is_observed_ = block_->checker() != nullptr || block_->probe() != nullptr || block_->tally().is_watching(number_);
+}
+
+void Warp::add_state_to(StateDigest& state) const {
+  const auto add_path = [&](const Path& path) {
+    state.add(path.frame, path.segment, path.lanes, path.state, path.collective, path.request.barrier);
+  };
+  const auto add_frame = [&](const Frame& frame) {
+    state.add(frame.function, frame.lanes, frame.caller, frame.call);
+    state.add_bytes(std::as_bytes(std::span(frame.registers)));
+  };
+  add_path(running_);
+  std::ranges::for_each(paths_, add_path);
+  add_frame(kernel_frame_);
+  for (const std::unique_ptr<Frame>& frame : frames_) add_frame(*frame);
+  state.add(live_, exchange_);
+  state.add_bytes(local_);
+}
 
 bool Warp::run() {
   polls_ = 0;

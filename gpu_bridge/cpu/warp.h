@@ -11,6 +11,7 @@
 namespace gpuvp::bridge::cpu {
 
 class Block;
+class StateDigest;
 
 /// Where lanes leave their operands for a shuffle, a vote or a barrier, and pick up the results. Lanes may come to
 /// these at different times and from different instructions.
@@ -73,8 +74,10 @@ class Warp {
   /// Fails in the name of a lane that waits, and at its line.
   [[noreturn]] void fail_waiting(std::string_view why) const;
   [[noreturn]] void fail_as_stuck() const;
-  /// Looks again whether the counters or the checks want to see its memory accesses.
+  /// Looks again whether the counters, the checks or a probe want to see its memory accesses.
   void note_observers();
+  /// All that its threads' future depends on, but for clocks and the memory that they share. Only between two runs.
+  void add_state_to(StateDigest& state) const;
 
   // For steps.
 

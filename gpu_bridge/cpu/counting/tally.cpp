@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "gpu_bridge/cpu/counting/replay.h"
+#include "gpu_bridge/cpu/counting/cache_walk.h"
 
 namespace gpuvp::bridge::cpu {
 namespace counting {
@@ -133,7 +133,7 @@ KernelCounters Tally::add_up(std::span<Tally* const> tallies) {
     executions.push_back(instruction.is_guarded ? std::min(reached, seen * block_scale) : reached);
   }
   const std::vector<counting::CacheOutcome> outcomes =
-      counting::replay({costs, blocks.launch, executions}, watcher, counters);
+      counting::walk_through_cache({costs, blocks.launch, executions}, watcher, counters);
   counting::count_requests(watcher, executions, outcomes, counters);
 
   const double misses_per_part =

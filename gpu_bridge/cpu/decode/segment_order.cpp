@@ -90,7 +90,7 @@ void order_segments(std::vector<Segment>& segments) {
     if (latches[head].size() == 1) continue;
     // With one way back, at the loop's very end, no lane starts the next round before the others have ended this one.
     const auto way_back = static_cast<u32>(segments.size());
-    segments.push_back({.next = head});
+    segments.push_back({.next = head, .source = segments[head].source});
     keys.push_back(keys[head]);
     for (const u32 latch : latches[head]) {
       segments[latch].for_each_successor([&](u32& target) { target = target == head ? way_back : target; });

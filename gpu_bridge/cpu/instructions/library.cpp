@@ -107,6 +107,7 @@ void fail_assertion(Warp& warp, const Step& step) {
 }
 
 void allocate(Warp& warp, const Step& step) {
+  warp.block().end_probe();
   warp.block().batch().take_turn();
   for (const unsigned lane : LanesOf{warp.active()}) {
     const Call call(warp, step, lane);

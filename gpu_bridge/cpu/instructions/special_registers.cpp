@@ -84,6 +84,7 @@ u32 reserved_shared_start(Warp& warp) {
 
 /// Counts along the warp's critical path, from the start of its block.
 u64 cycles(Warp& warp) {
+  warp.block().end_probe();
   warp.clock().cycles += cycles_to_read_clock;
   return warp.clock().cycles + warp.clock().memory_waits * cycles_per_memory_wait / PathLength::parts_of_wait;
 }

@@ -111,7 +111,9 @@ struct Request {
                         {step.source, site.space, accesses.lanes, step.size, site.mapping, addresses.data()});
   }
   if (Checker* checker = block.checker()) checker->check(warp, step, intent, accesses);
-  warp.note_observers();
+  if (WaitProbe* probe = block.probe(); probe != nullptr && !probe->note_access(intent, step.size, accesses)) {
+    block.end_probe();
+  }
 }
 
 /// Finds the offsets of all lanes from that of `leader`, and returns those that lie well in the site.

@@ -13,9 +13,9 @@ __global__ void chain(unsigned* values, int rounds) {
 
 __global__ void scribble(int* values, size_t index) { values[index + threadIdx.x] = 1; }
 
-__global__ void wait_for_ever(volatile int* flag) {
-  while (*flag == 0) {
-  }
+/// It counts its rounds, or the cpu back end would see that it never ends, and stop it at once.
+__global__ void wait_for_ever(volatile unsigned* words) {
+  while (words[0] == 0) words[1] = words[1] + 1;
 }
 
 template <class Value>
@@ -53,10 +53,10 @@ void bad_access() {
 }
 
 void endless_kernel() {
-  int* flag = zeros<int>(1);
+  unsigned* words = zeros<unsigned>(2);
   REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
   mark_started();
-  wait_for_ever<<<1, 1>>>(flag);
+  wait_for_ever<<<1, 1>>>(words);
   std::puts(cudaGetErrorName(cudaDeviceSynchronize()));
 }
 

@@ -146,6 +146,39 @@ TEST(Watchdog, CountsEachBlockAlone) {
   EXPECT_EQ(device.run("ret;", {5000}).warp_instructions, 5000 * 7);
 }
 
+/// The instruction count of a launch that `code` makes wait for ever, which must be found long before the watchdog.
+std::uint64_t instructions_until_found(const std::string& code, bridge::Dim3 block, unsigned host_threads = 1) {
+  TestDevice device({.host_threads = host_threads});
+  device.watchdog = 20'000'000;
+  const bridge::LaunchResult result = device.launch(code, {8}, block);
+  expect_fault(result, Kind::watchdog, "in a loop in which nothing changes (test.cu:5)");
+  return std::get<bridge::KernelCounters>(result.cost).warp_instructions;
+}
+
+TEST(Watchdog, IsNotWaitedForByABlockThatRepeatsItself) {
+  const std::string lock = ".loc 1 5 0 L: atom.cas.b32 %r0, [%out], 0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra L;";
+  instructions_until_found(lock + ".loc 1 6 0 bar.sync 0;", {1024});
+  instructions_until_found(
+      ".loc 1 5 0 L: bar.sync 0; ld.volatile.u32 %r0, [%out]; setp.eq.u32 %p0, %r0, 0; @%p0 bra L;", {64});
+
+  const std::string in_shared = R"(
+    .shared .u32 lock; setp.lt.u32 %p0, %b, 3; @%p0 exit;
+    .loc 1 5 0 L: atom.shared.exch.b32 %r0, [lock], 1; nanosleep.u32 20; setp.ne.u32 %p0, %r0, 0; @%p0 bra L;)";
+  EXPECT_EQ(instructions_until_found(in_shared, {2}, 1), instructions_until_found(in_shared, {2}, 4));
+}
+
+TEST(Watchdog, SparesALongWaitThatGetsOnInRegistersInMemoryOrByTheClock) {
+  TestDevice device;
+  device.watchdog = 100'000'000;
+  // After each poll, the barrier ends the warp's turn, and the last step leaves no trace of what was seen.
+  const auto run_until = [&](const std::string& condition) {
+    device.run("L: membar.gl; bar.sync 0;" + condition + "@%p0 bra L;", {}, {1});
+  };
+  run_until("add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 70000;");
+  run_until("atom.add.u32 %r0, [%out], 1; setp.lt.u32 %p0, %r0, 70000; ld.volatile.u32 %r1, [%out+4];");
+  run_until("mov.u32 %r0, %clock; setp.lt.u32 %p0, %r0, 100000000; ld.volatile.u32 %r1, [%out+4];");
+}
+
 TEST(Launch, IsInterruptedByTheStopFlag) {
   std::atomic<bool> stop = false;
   TestDevice device({.host_threads = 3, .stop = &stop});

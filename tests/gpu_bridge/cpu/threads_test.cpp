@@ -236,6 +236,18 @@ TEST(Grids, EndACooperativeLaunchThatWaitsForABlockWhichHasLeft) {
   EXPECT_TRUE(result.fault->detail.starts_with("block 1, thread 0 was still waiting")) << result.fault->detail;
 }
 
+TEST(Grids, NameTheLineOfAWaitWithTwoWaysBack) {
+  TestDevice device;
+  device.cooperative = true;
+  device.watchdog = 1000;
+  const auto result = device.launch(R"(
+    .loc 1 4 0 L: ld.volatile.u32 %r0, [%out]; setp.eq.u32 %p0, %r0, 0; @%p0 bra L;
+    setp.eq.u32 %p0, %r0, 1; @%p0 bra L;)",
+                                    {4});
+  ASSERT_TRUE(result.fault);
+  EXPECT_TRUE(result.fault->detail.ends_with("the watchdog's time was up (test.cu:4)")) << result.fault->detail;
+}
+
 TEST(Grids, LeaveNothingOfOneBlockToTheNext) {
   TestDevice device({.host_threads = 1});
   device.run(R"(

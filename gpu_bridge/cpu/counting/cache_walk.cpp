@@ -1,4 +1,4 @@
-#include "gpu_bridge/cpu/counting/replay.h"
+#include "gpu_bridge/cpu/counting/cache_walk.h"
 
 #include <algorithm>
 #include <cmath>
@@ -76,9 +76,9 @@ class AtomicQueues {
   std::unordered_map<u64, Queue> queues_;
 };
 
-class Replay {
+class CacheWalk {
  public:
-  Replay(const ReplayedLaunch& launch, const Watcher& watcher)
+  CacheWalk(const WatchedLaunch& launch, const Watcher& watcher)
       : instructions_(launch.costs.memory_instructions),
         traces_(watcher.traces),
         blocks_(launch.launch.grid.volume()),
@@ -215,9 +215,9 @@ class Replay {
 
 }  // namespace
 
-std::vector<CacheOutcome> replay(const ReplayedLaunch& launch, Watcher& watcher, KernelCounters& counters) {
+std::vector<CacheOutcome> walk_through_cache(const WatchedLaunch& launch, Watcher& watcher, KernelCounters& counters) {
   std::ranges::sort(watcher.traces, {}, &BlockTrace::block);
-  return Replay(launch, watcher).run(counters);
+  return CacheWalk(launch, watcher).run(counters);
 }
 
 }  // namespace gpuvp::bridge::cpu::counting

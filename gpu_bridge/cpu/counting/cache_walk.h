@@ -15,7 +15,7 @@ struct CacheOutcome {
   u64 sectors = 0, missed_sectors = 0;
 };
 
-struct ReplayedLaunch {
+struct WatchedLaunch {
   const KernelCosts& costs;
   const Launch& launch;
   std::span<const double> executions;  ///< of each memory instruction, in all blocks
@@ -23,6 +23,6 @@ struct ReplayedLaunch {
 
 /// Plays the traces in the order that an SM would: resident blocks side by side, and their warps in turn. Sets the
 /// footprint and the busiest atomic queue in `counters`, and returns an outcome for each memory instruction.
-std::vector<CacheOutcome> replay(const ReplayedLaunch& launch, Watcher& watcher, KernelCounters& counters);
+std::vector<CacheOutcome> walk_through_cache(const WatchedLaunch& launch, Watcher& watcher, KernelCounters& counters);
 
 }  // namespace gpuvp::bridge::cpu::counting
