@@ -94,10 +94,8 @@ int check(const Lab& lab, bool as_json) {
     throw InputError(
         fmt::format("{} is not here. Go to the lab's folder, or run: gpuvp lab start {}", work.string(), lab.number()));
   }
-  if (lab.needs_cuda() && !platform::installed_toolchain().cuda) {
-    throw InputError(
-        fmt::format("lab {} needs the CUDA Toolkit, though no GPU. Install it, and build gpuvp again", lab.number()));
-  }
+  if (const platform::Toolchain toolchain = platform::installed_toolchain(); lab.needs_cuda() && !toolchain.cuda)
+    throw InputError(fmt::format("lab {} needs {}", lab.number(), toolchain.how_to_get_cuda()));
   Marker marker(lab, work);
   lab.check(marker);
   const std::size_t met = std::ranges::count_if(marker.goals(), [](const Goal& goal) { return !goal.advice; });

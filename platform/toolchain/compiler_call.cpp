@@ -134,11 +134,7 @@ class Planner {
     if (has({"-run"}))
       throw InputError("-run: the program is for the simulated cores. Start it with: gpuvp run PROGRAM");
     if (uses_nvcc_ && !toolchain_.cuda) {
-      throw InputError(
-          fmt::format("{}: this needs the CUDA Toolkit (12 or newer; no GPU and no driver), which gpuvp has not found. "
-                      "Add NVIDIA's package repository from https://developer.nvidia.com/cuda-downloads, run "
-                      "\"sudo apt-get install cuda-toolkit-13-0\", and build gpuvp again",
-                      for_nvcc_->words.front()));
+      throw InputError(fmt::format("{}: this needs {}", for_nvcc_->words.front(), toolchain_.how_to_get_cuda()));
     }
   }
 
@@ -242,8 +238,9 @@ int CompilerCall::run() const {
   const int failure = ::posix_spawn(&child, words.front(), &actions, nullptr, words.data(), environ);
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {
-    throw InputError(fmt::format("{}: cannot run it: {}. To install the compilers, run: scripts/packages product",
-                                 command.front(), std::strerror(failure)));
+    throw InputError(
+        fmt::format("{}: cannot run it: {}. The compilers are in the packages g++ and g++-aarch64-linux-gnu",
+                    command.front(), std::strerror(failure)));
   }
 
   int status = 0;

@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 
+#include "base/files.h"
+
 namespace gpuvp::platform {
 
 struct CudaToolkit {
@@ -18,10 +20,14 @@ struct Toolchain {
   std::filesystem::path gcc, gxx;
   std::filesystem::path guest_folder;  ///< holds gpuvp's CUDA runtime
   std::optional<CudaToolkit> cuda;
+  int runtime_version = 0;  ///< the Toolkit's major version that the runtime was built for; 0 if there is no runtime
+
+  /// Follows "this needs", for when there is no `cuda`.
+  std::string how_to_get_cuda() const;
 };
 
-/// The compilers that gpuvp was built with, and the runtime that was built for them.
-Toolchain installed_toolchain();
+/// The compilers, and the libraries under `prefix` that were built for them.
+Toolchain installed_toolchain(const std::filesystem::path& prefix = executable_folder().parent_path());
 
 /// `gpuvp cc`. Returns the compiler's exit code. Throws an InputError if the arguments ask for the impossible.
 int run_compiler(std::span<const std::string> arguments, const Toolchain& toolchain = installed_toolchain());

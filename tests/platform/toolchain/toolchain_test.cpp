@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "platform/toolchain/compiler_call.h"
 #include "tests/support/errors.h"
+#include "tests/support/paths.h"
 
 namespace gpuvp::tests {
 namespace {
@@ -134,36 +135,56 @@ class BuildProgram : public testing::Test {
     replace_file(source, "#include \"the answer.h\"\nint main(void) { int new = ANSWER; return new; }\n");
   }
 
+  Toolchain toolchain = installed_toolchain(build_path(""));
   TemporaryFolder root;
   std::filesystem::path folder = root.path() / "my $files, #1";
   std::filesystem::path source = folder / "a program.c";
 };
 
 TEST_F(BuildProgram, RebuildsOnlyWhenAnIncludedFileChanges) {
-  const std::filesystem::path first = build_program(source);
+  const std::filesystem::path first = build_program(source, toolchain);
   replace_file(first, "not built again");
-  EXPECT_EQ(read_file(build_program(source), 1_MiB), "not built again");
+  EXPECT_EQ(read_file(build_program(source, toolchain), 1_MiB), "not built again");
 
   replace_file(folder / "the answer.h", "#define ANSWER 2\n");
-  EXPECT_TRUE(read_file(build_program(source), 16_MiB).starts_with("\177ELF"));
+  EXPECT_TRUE(read_file(build_program(source, toolchain), 16_MiB).starts_with("\177ELF"));
 }
 
 TEST_F(BuildProgram, GivesTheSameBytesWhereverTheCacheIs) {
-  const std::string first = read_file(build_program(source), 16_MiB);
+  const std::string first = read_file(build_program(source, toolchain), 16_MiB);
   ::setenv("XDG_CACHE_HOME", (root.path() / "elsewhere").c_str(), 1);
-  EXPECT_TRUE(read_file(build_program(source), 16_MiB) == first);
+  EXPECT_TRUE(read_file(build_program(source, toolchain), 16_MiB) == first);
 }
 
 TEST_F(BuildProgram, NamesTheFileThatFails) {
-  EXPECT_TRUE(contains(message_of<InputError>([&] { build_program(folder / "absent.c"); }), "absent.c: cannot read"));
+  EXPECT_TRUE(contains(message_of<InputError>([&] { build_program(folder / "absent.c", toolchain); }),
+                       "absent.c: cannot read"));
   replace_file(source, "#error on purpose\n");
-  EXPECT_TRUE(contains(message_of<InputError>([&] { build_program(source); }), "a program.c: it does not compile"));
+  EXPECT_TRUE(
+      contains(message_of<InputError>([&] { build_program(source, toolchain); }), "a program.c: it does not compile"));
 }
 
 TEST_F(BuildProgram, CompilerExitCodePassesThrough) {
   const std::string object = folder / "a.o";
-  EXPECT_EQ(run_compiler(std::vector<std::string>{"-c", source, "-o", object}), 0);
-  EXPECT_EQ(run_compiler(std::vector<std::string>{"-c", source, "-o", object, "-Dreturn=?"}), 1);
+  EXPECT_EQ(run_compiler(std::vector<std::string>{"-c", source, "-o", object}, toolchain), 0);
+  EXPECT_EQ(run_compiler(std::vector<std::string>{"-c", source, "-o", object, "-Dreturn=?"}, toolchain), 1);
+}
+
+TEST(InstalledToolchain, TakesANamedToolkitOnlyOfItsRuntimesVersion) {
+  const int version = installed_toolchain().runtime_version;
+  if (version == 0) GTEST_SKIP() << "no CUDA Toolkit";
+  const TemporaryFolder other;
+  create_directory(other.path() / "bin");
+  create_directory(other.path() / "include");
+  replace_file(other.path() / "bin/nvcc", "");
+  ::setenv("CUDAToolkit_ROOT", other.path().c_str(), 1);
+  const auto is_taken_with = [&](int number) {
+    replace_file(other.path() / "include/cuda_runtime_api.h", "#define CUDART_VERSION  " + std::to_string(number));
+    const std::optional<CudaToolkit> found = installed_toolchain().cuda;
+    return found && equivalent(found->nvcc, other.path() / "bin/nvcc");
+  };
+  EXPECT_TRUE(is_taken_with(version * 1000 + 20));
+  EXPECT_FALSE(is_taken_with(version * 1000 + 1000));
 }
 
 }  // namespace
