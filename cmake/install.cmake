@@ -1,71 +1,48 @@
-# What `cmake --install build` installs. The component "models" is the CMake package for users' own platforms and
-# plugins. All of it is found relative to itself, so the installed tree can be moved.
-include(CMakePackageConfigHelpers)
+# What `cmake --install build` installs. All of it is found relative to the program, so the tree can be moved.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME product)
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
-# Each of these is a promise to users, and includes no header of the project but the others.
-set(public_headers
-  base/error.h
-  base/event_sink.h
-  base/units.h
-  models/bus/bus.h
-  models/gpu/abi.h
-  models/gpu/description.h
-  models/gpu/device/context_owner.h
-  models/gpu/device/executor.h
-  models/gpu/device/gpu_device.h
-  models/gpu/kernel_cost.h
-  models/gpu/operation.h
-  models/gpu/sharing/policy.h
-  models/gpu/sharing/sharing.h
-  models/gpu/sharing/turns.h
-  models/gpu/statistics.h
-  models/interrupt/abi.h
-  models/interrupt/interrupt_controller.h
-  models/memory/memory.h
-  models/memory/sparse_storage.h
-  models/pcie/pcie_link.h
-  models/plugin/device.h
-  models/plugin/plugin.h
-  models/tlm/contract.h
-  models/tlm/systemc_time.h
-  models/tlm/transaction.h
-  models/tlm/width_adapter.h
-  platform/scenario/gpu_description.h)
-
-# gpuvp builds plugins against the headers beside it, so the build folder has them in the same place.
-function(publish_header file name)
-  cmake_path(GET name PARENT_PATH folder)
-  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/gpuvp/${folder})
-  file(CREATE_LINK ${file} ${PROJECT_BINARY_DIR}/include/gpuvp/${name} SYMBOLIC)
-  install(FILES ${file} DESTINATION include/gpuvp/${folder} COMPONENT models)
+# install_copies(FOLDER DESTINATION): each link becomes a copy, so that users can take the folder anywhere.
+function(install_copies folder destination)
+  file(GLOB_RECURSE names FOLLOW_SYMLINKS RELATIVE ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_SOURCE_DIR}/${folder}/*)
+  # Someone may have run or built an example where it lies.
+  list(FILTER names EXCLUDE REGEX "(^|/)(gpuvp-results|build|__pycache__)/")
+  foreach(name IN LISTS names)
+    file(REAL_PATH ${PROJECT_SOURCE_DIR}/${folder}/${name} file)
+    cmake_path(GET name PARENT_PATH subfolder)
+    cmake_path(GET name FILENAME own_name)
+    install(FILES ${file} DESTINATION ${destination}/${subfolder} RENAME ${own_name})
+  endforeach()
 endfunction()
 
-foreach(header IN LISTS public_headers)
-  publish_header(${PROJECT_SOURCE_DIR}/${header} ${header})
+install(TARGETS gpuvp gpuvp-bridge RUNTIME DESTINATION bin)
+install(DIRECTORY ${GPUVP_GUEST_DIR}/ DESTINATION lib/gpuvp
+  PATTERN bin/* PERMISSIONS ${CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+install(FILES apps/gpuvp/completion.bash DESTINATION share/bash-completion/completions RENAME gpuvp)
+install(FILES README.md DESTINATION share/doc/gpuvp)
+install(DIRECTORY docs DESTINATION share/doc/gpuvp)
+if(NOT GPUVP_SIMULATOR)
+  return()
+endif()
+
+install(DIRECTORY platform/scenario/gpus DESTINATION share/gpuvp)
+install(FILES platform/scenario/scenario.schema.json DESTINATION share/gpuvp)
+install_copies(apps/examples share/gpuvp/examples)
+
+# Students get the handouts and the starters, and no solution.
+file(GLOB labs RELATIVE ${PROJECT_SOURCE_DIR}/apps/labs ${PROJECT_SOURCE_DIR}/apps/labs/[0-9]*)
+foreach(lab IN LISTS labs)
+  install(FILES apps/labs/${lab}/README.md DESTINATION share/gpuvp/labs/${lab})
+  install_copies(apps/labs/${lab}/starter share/gpuvp/labs/${lab}/starter)
 endforeach()
-publish_header(${PROJECT_BINARY_DIR}/models/plugin/include/models/plugin/release.h models/plugin/release.h)
 
-# One archive holds these libraries and those of the project that they use, so how they are split stays our own affair.
-set(pending gpuvp_bus gpuvp_gpu_device gpuvp_gpu_reader gpuvp_interrupt gpuvp_memory gpuvp_pcie gpuvp_tlm_contract)
-set(objects "")
-while(pending)
-  list(POP_FRONT pending library)
-  get_target_property(type ${library} TYPE)
-  if(type STREQUAL STATIC_LIBRARY)
-    list(APPEND objects $<TARGET_OBJECTS:${library}>)
-  endif()
-  get_target_property(used ${library} INTERFACE_LINK_LIBRARIES)
-  list(FILTER used INCLUDE REGEX "^gpuvp_")
-  list(APPEND pending ${used})
-endwhile()
-list(REMOVE_DUPLICATES objects)
-add_library(gpuvp_models STATIC ${objects})
-set_target_properties(gpuvp_models PROPERTIES LINKER_LANGUAGE CXX)
-add_dependencies(product gpuvp_models)
-install(TARGETS gpuvp_models ARCHIVE DESTINATION lib COMPONENT models)
+# The build folder has the same shape, so that the manual holds for both.
+foreach(path apps/examples apps/labs platform/scenario/gpus platform/scenario/scenario.schema.json)
+  cmake_path(GET path FILENAME name)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gpuvp)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${path} ${PROJECT_BINARY_DIR}/share/gpuvp/${name} SYMBOLIC)
+endforeach()
 
-get_target_property(systemc_definitions PkgConfig::SystemC INTERFACE_COMPILE_DEFINITIONS)
-configure_file(cmake/gpuvp-config.cmake.in gpuvp-config.cmake @ONLY)
-write_basic_package_version_file(gpuvp-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/gpuvp-config.cmake ${PROJECT_BINARY_DIR}/gpuvp-config-version.cmake
-  DESTINATION lib/cmake/gpuvp COMPONENT models)
+include(cmake/models_package.cmake)
+include(cmake/debian_package.cmake)

@@ -9,7 +9,9 @@ namespace {
 constexpr char usage[] = R"(Builds a program for the simulated cores.
 Usage: gpuvp cc ARGUMENTS
 
-The arguments are those of nvcc or of g++, for CUDA, C++ and C:
+The arguments are those of nvcc or of g++, for CUDA, C++ and C.
+
+Examples:
   gpuvp cc -O2 saxpy.cu -o saxpy
   make NVCC="gpuvp cc" CXX="gpuvp cc" CC="gpuvp cc"
 )";

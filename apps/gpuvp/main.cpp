@@ -7,6 +7,7 @@
 #include "apps/gpuvp/commands.h"
 #include "base/choices.h"
 #include "base/error.h"
+#include "base/files.h"
 
 namespace gpuvp::apps {
 namespace {
@@ -42,6 +43,9 @@ void print_usage(std::FILE* stream) {
                command.action != nullptr ? command.summary : "(not in this build)");
   }
   fmt::print(stream, "\nSee also: gpuvp COMMAND --help, gpuvp --version\n");
+  const std::filesystem::path shared = executable_folder().parent_path() / "share";
+  if (exists(shared / "gpuvp/examples")) fmt::print(stream, "Examples: {}\n", (shared / "gpuvp/examples").string());
+  if (exists(shared / "doc/gpuvp")) fmt::print(stream, "Manual:   {}\n", (shared / "doc/gpuvp/README.md").string());
 }
 
 const Command& find_command(std::string_view name) {

@@ -3,10 +3,6 @@ gpuvp_library(gpuvp_labs
   SOURCES lab.cpp marker.cpp ${checks}
   USES gpuvp_gpu_reader gpuvp_plugin_loader gpuvp_tlm_contract)
 
-# gpuvp finds the labs' files beside itself.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gpuvp)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/share/gpuvp/labs SYMBOLIC)
-
 # Lab 2 drives the device of lab 1. It gets it built, and so gives no solution away.
 add_library(gcd MODULE solutions/1-device/gcd.cpp)
 set_target_properties(gcd PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${GPUVP_GUEST_DIR})

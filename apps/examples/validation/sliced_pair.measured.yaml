@@ -1,0 +1,1 @@
+../../../reference/validation/saved/sliced_pair.yaml

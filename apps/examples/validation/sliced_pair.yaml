@@ -1,0 +1,1 @@
+../../../reference/validation/sliced_pair.yaml
