@@ -1,0 +1,3 @@
+gpuvp_test(cluster_model_tests
+  SOURCES checker.cpp property_test.cpp schedule_test.cpp
+  USES gpuvp_cluster_model gpuvp_gpu_reader)
