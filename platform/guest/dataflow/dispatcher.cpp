@@ -40,6 +40,8 @@ Report Dispatcher::run(std::size_t items) {
     dispatch();
     has_moved = channels_->feed_and_deliver();
   }
+  // The program may now change or destroy what its components use.
+  own_worker_.wait_for_rehearsals();
   for (int rank = 0; rank < rank_count_; ++rank) report_.ranks[rank].has_failed = mapper_.is_lost(rank);
   report_.seconds = MPI_Wtime() - start;
   return report_;
@@ -71,6 +73,7 @@ Task Dispatcher::prepare(std::size_t number, std::size_t item) {
 }
 
 void Dispatcher::send(Task task, int rank) {
+  task.order.may_rehearse = mapper_.may_rehearse(rank, task.order.stage);
   auto owned = std::make_unique<Awaited>();
   Awaited& awaited = *owned;
   const Order& order = awaited.task.emplace(std::move(task)).order;

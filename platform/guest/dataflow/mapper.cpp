@@ -16,7 +16,7 @@ Mapper::Mapper(const Plan& plan, int ranks) : plan_(plan), members_(ranks) {
   for (Member& member : members_) member.shares.resize(plan.stages.size());
   std::vector<int> everyone(ranks);
   std::iota(everyone.begin(), everyone.end(), 0);
-  for (const Stage& stage : plan.stages) teams_.push_back({stage.ranks.empty() ? everyone : stage.ranks, {}});
+  for (const Stage& stage : plan.stages) teams_.push_back({stage.ranks.empty() ? everyone : stage.ranks, {}, false});
 }
 
 void Mapper::joined(int rank, const Lanes& lanes) {
@@ -41,6 +41,14 @@ void Mapper::measured(int rank, std::size_t stage, const Capacity& capacity, dou
   Share& share = members_[rank].shares[stage];
   share.tasks_per_second = capacity.tasks_per_second;
   share.pace.record(capacity.task_seconds, now);
+  teams_[stage].has_measured_cores |= capacity.has_measured_cores;
+}
+
+/// A run cannot end during a rehearsal of rank 0's. So another goes first, and by then the graph has run for as long.
+bool Mapper::may_rehearse(int rank, std::size_t stage) const {
+  const Team& team = teams_[stage];
+  const auto could_go_first = [&](int other) { return other != 0 && !is_lost(other); };
+  return rank != 0 || team.has_measured_cores || std::none_of(team.allowed.begin(), team.allowed.end(), could_go_first);
 }
 
 std::optional<int> Mapper::choose(std::size_t stage, std::size_t item, const Channels& channels, double now) const {
@@ -52,7 +60,7 @@ std::optional<int> Mapper::choose(std::size_t stage, std::size_t item, const Cha
 }
 
 void Mapper::require_a_future(std::size_t stage) const {
-  const auto& [allowed, able] = teams_[stage];
+  const std::vector<int>&allowed = teams_[stage].allowed, &able = teams_[stage].able;
   if (std::any_of(able.begin(), able.end(), [&](int rank) { return !is_lost(rank); })) return;
   if (std::any_of(allowed.begin(), allowed.end(), [&](int rank) { return !has_joined(rank) && !is_lost(rank); }))
     return;
@@ -69,7 +77,7 @@ std::optional<int> Mapper::in_turn(std::size_t stage, std::size_t item) const {
     fail("the node of rank " + std::to_string(rank) + " has failed, and the static mapping has no other place for " +
          "its tasks of " + name_of(plan_.stages[stage]) + ". The mappings central and two-level run them again");
   };
-  const auto& [allowed, able] = teams_[stage];
+  const std::vector<int>&allowed = teams_[stage].allowed, &able = teams_[stage].able;
   for (const int rank : allowed) {
     if (has_joined(rank)) continue;
     if (is_lost(rank)) refuse(rank);

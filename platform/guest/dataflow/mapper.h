@@ -19,6 +19,7 @@ class Mapper {
 
   /// None if the task has to wait. Ends the job if no rank can ever take it.
   std::optional<int> choose(std::size_t stage, std::size_t item, const Channels& channels, double now) const;
+  bool may_rehearse(int rank, std::size_t stage) const;
   void started(int rank, std::size_t stage) { count(rank, stage, 1); }
   /// Or was lost.
   void ended(int rank, std::size_t stage) { count(rank, stage, -1); }
@@ -43,6 +44,7 @@ class Mapper {
   struct Team {
     std::vector<int> allowed;
     std::vector<int> able;  ///< those that have joined with a lane for it, lost or not, in the order of `allowed`
+    bool has_measured_cores = false;
   };
 
   void count(int rank, std::size_t stage, int change);

@@ -5,7 +5,7 @@ namespace gpuvp::dataflow {
 /// How long something takes over a task of one component, as lately measured.
 ///
 /// What was found slow gets no tasks, and so would never be found to have recovered. So after a rest it is due for a
-/// trial. Each trial may hold up the graph, and the rests grow for as long as the trials bring nothing better.
+/// trial. Trials have their cost, so the rests grow for as long as the trials bring nothing better.
 class Pace {
  public:
   bool is_known() const { return seconds_ > 0; }
@@ -33,6 +33,7 @@ class Pace {
 struct Capacity {
   double tasks_per_second = 0;
   double task_seconds = 0;  ///< on the faster of the two
+  bool has_measured_cores = false;
 };
 
 }  // namespace gpuvp::dataflow

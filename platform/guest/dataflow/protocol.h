@@ -33,6 +33,7 @@ struct Order {
   std::size_t item = 0;
   std::size_t output_bytes = 0;
   int result_tag = 0;
+  bool may_rehearse = false;
 };
 
 struct Receipt {
@@ -43,6 +44,7 @@ struct Receipt {
 struct Task {
   Order order;
   std::vector<Item> inputs;
+  bool is_rehearsal = false;  ///< a copy that runs only to be timed
 };
 
 }  // namespace gpuvp::dataflow

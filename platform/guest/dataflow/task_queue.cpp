@@ -6,6 +6,7 @@ namespace gpuvp::dataflow {
 
 void TaskQueue::add(Task task) {
   const std::lock_guard lock(mutex_);
+  consider_rehearsing(task);
   ++stages_[task.order.stage].waiting;
   const auto is_older = [&](const Task& other) { return other.order.item <= task.order.item; };
   const auto place = std::find_if(tasks_.rbegin(), tasks_.rend(), is_older).base();
@@ -15,13 +16,17 @@ void TaskQueue::add(Task task) {
 
 std::optional<Task> TaskQueue::take(Processor processor) {
   std::unique_lock lock(mutex_);
-  auto found = tasks_.end();
-  has_work_[processor].wait(lock, [&] { return is_closed_ || (found = first_for(processor)) != tasks_.end(); });
+  std::list<Task>& rehearsals = rehearsals_[processor];
+  has_work_[processor].wait(lock, [&] { return is_closed_ || !rehearsals.empty() || has_task_for(processor); });
   if (is_closed_) return {};
+  std::list<Task>& list = rehearsals.empty() ? tasks_ : rehearsals;
+  const auto found = rehearsals.empty() ? first_for(processor) : rehearsals.begin();
   Task task = std::move(*found);
-  tasks_.erase(found);
-  --stages_[task.order.stage].waiting;
-  ++stages_[task.order.stage].running[processor];
+  list.erase(found);
+  if (!task.is_rehearsal) {
+    --stages_[task.order.stage].waiting;
+    ++stages_[task.order.stage].running[processor];
+  }
   call_lanes();
   return task;
 }
@@ -32,8 +37,9 @@ Capacity TaskQueue::finish(std::size_t stage, Processor processor, double second
   --load.running[processor];
   load.pace[processor].record(seconds, MPI_Wtime());
   call_lanes();
+  has_finished_.notify_one();
 
-  Capacity capacity{0, load.pace[processor].seconds()};
+  Capacity capacity{0, load.pace[processor].seconds(), load.pace[cpu].is_known()};
   for (const Processor each : {cpu, gpu}) {
     if (!load.pace[each].is_known()) continue;
     capacity.tasks_per_second += lanes_[each] / load.pace[each].seconds();
@@ -42,44 +48,60 @@ Capacity TaskQueue::finish(std::size_t stage, Processor processor, double second
   return capacity;
 }
 
+void TaskQueue::wait_for_rehearsals() {
+  std::unique_lock lock(mutex_);
+  const auto is_idle = [](const Load& load) { return load.running[cpu] + load.running[gpu] == 0; };
+  has_finished_.wait(lock, [&] { return std::all_of(stages_.begin(), stages_.end(), is_idle); });
+}
+
 void TaskQueue::close() {
   const std::lock_guard lock(mutex_);
   is_closed_ = true;
   for (std::condition_variable& each : has_work_) each.notify_all();
 }
 
-/// On two levels, the slower processor takes a task only if it will be done before the faster has done all the others.
-bool TaskQueue::suits(std::size_t number, Processor processor, double now) const {
-  const Stage& stage = plan_.stages[number];
-  const Lanes lanes = lanes_for(stage, lanes_);
-  const Processor other = processor == cpu ? gpu : cpu;
-  if (plan_.mapping != Mapping::two_level || lanes[processor] == 0 || lanes[other] == 0)
-    return processor == usual_processor(stage, lanes_);
+bool TaskQueue::is_shared(std::size_t stage) const {
+  const Lanes lanes = lanes_for(plan_.stages[stage], lanes_);
+  return plan_.mapping == Mapping::two_level && lanes[cpu] > 0 && lanes[gpu] > 0;
+}
 
-  const Load& load = stages_[number];
-  const Pace &own = load.pace[processor], &others = load.pace[other];
-  const double rounds = std::max(1.0, static_cast<double>(load.waiting + load.running[other]) / lanes[other]);
-  // The cores may be a hundred times slower, so they try one task, and only once the GPU has more than it can start.
-  if (own.is_due(now) && load.running[processor] == 0 && (processor == gpu || rounds > 1)) return true;
-  if (!own.is_known() || !others.is_known()) return processor == gpu;
-  return own.seconds() <= rounds * others.seconds();
+void TaskQueue::consider_rehearsing(const Task& task) {
+  if (!task.order.may_rehearse || !is_shared(task.order.stage)) return;
+  Load& load = stages_[task.order.stage];
+  const Processor doubted =
+      load.pace[cpu].is_known() && load.pace[cpu].seconds() < load.pace[gpu].seconds() ? gpu : cpu;
+  if (load.running[doubted] > 0 || !load.pace[doubted].is_due(MPI_Wtime())) return;
+  ++load.running[doubted];
+  rehearsals_[doubted].push_back({task.order, task.inputs, true});
+  has_work_[doubted].notify_one();
+}
+
+/// Of a shared stage, the slower processor takes a task only if it will be done before the faster has done the others.
+bool TaskQueue::suits(std::size_t stage, Processor processor) const {
+  const Load& load = stages_[stage];
+  if (!is_shared(stage) || !load.pace[cpu].is_known() || !load.pace[gpu].is_known())
+    return processor == usual_processor(plan_.stages[stage], lanes_);
+  const Processor other = processor == cpu ? gpu : cpu;
+  const double rounds = std::max(1.0, static_cast<double>(load.waiting + load.running[other]) / lanes_[other]);
+  return load.pace[processor].seconds() <= rounds * load.pace[other].seconds();
+}
+
+bool TaskQueue::has_task_for(Processor processor) const {
+  for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+    if (stages_[stage].waiting > 0 && suits(stage, processor)) return true;
+  }
+  return false;
 }
 
 std::list<Task>::iterator TaskQueue::first_for(Processor processor) {
-  const double now = MPI_Wtime();
   return std::find_if(tasks_.begin(), tasks_.end(),
-                      [&](const Task& task) { return suits(task.order.stage, processor, now); });
+                      [&](const Task& task) { return suits(task.order.stage, processor); });
 }
 
 /// One of each kind. A lane that takes a task calls the next.
 void TaskQueue::call_lanes() {
-  const double now = MPI_Wtime();
   for (const Processor processor : {gpu, cpu}) {
-    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-      if (stages_[stage].waiting == 0 || !suits(stage, processor, now)) continue;
-      has_work_[processor].notify_one();
-      break;
-    }
+    if (has_task_for(processor)) has_work_[processor].notify_one();
   }
 }
 

@@ -10,6 +10,9 @@
 namespace gpuvp::dataflow {
 
 /// The tasks that a rank holds. It decides which go to the cores and which to the GPU, and measures both.
+///
+/// The cores may be a hundred times slower than the GPU, and one task on them would then hold up the graph. So the
+/// processor that is not known to be worth its tasks rehearses: it runs a copy of one, and nobody waits for the output.
 class TaskQueue {
  public:
   TaskQueue(const Plan& plan, const Lanes& lanes) : plan_(plan), lanes_(lanes), stages_(plan.stages.size()) {}
@@ -19,6 +22,7 @@ class TaskQueue {
   std::optional<Task> take(Processor processor);
   /// Returns what the rank can now do for that stage.
   Capacity finish(std::size_t stage, Processor processor, double seconds);
+  void wait_for_rehearsals();
   void close();
 
  private:
@@ -28,7 +32,10 @@ class TaskQueue {
     ByProcessor<Pace> pace;
   };
 
-  bool suits(std::size_t stage, Processor processor, double now) const;
+  bool is_shared(std::size_t stage) const;
+  void consider_rehearsing(const Task& task);
+  bool suits(std::size_t stage, Processor processor) const;
+  bool has_task_for(Processor processor) const;
   std::list<Task>::iterator first_for(Processor processor);
   void call_lanes();
 
@@ -36,7 +43,9 @@ class TaskQueue {
   const Lanes lanes_;
   std::mutex mutex_;
   ByProcessor<std::condition_variable> has_work_;
-  std::list<Task> tasks_;  ///< by item, since the oldest holds up the channels
+  std::list<Task> tasks_;                    ///< by item, since the oldest holds up the channels
+  ByProcessor<std::list<Task>> rehearsals_;  ///< they count as running
+  std::condition_variable has_finished_;
   std::vector<Load> stages_;
   bool is_closed_ = false;
 };

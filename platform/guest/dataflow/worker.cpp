@@ -100,6 +100,7 @@ void Worker::work(Processor processor) {
       return lane->run(stage, *task);
     });
     const Receipt receipt{processor, queue_.finish(order.stage, processor, MPI_Wtime() - start)};
+    if (task->is_rehearsal) continue;
     std::memcpy(output + order.output_bytes, &receipt, sizeof receipt);
     const auto size = static_cast<int>(order.output_bytes + sizeof receipt);
     require_rank_0(MPI_Send(output, size, MPI_BYTE, 0, order.result_tag, ranks_));

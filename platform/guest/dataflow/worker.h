@@ -15,6 +15,7 @@ class Worker {
 
   Greeting greeting() const;
   void accept(Task task) { queue_.add(std::move(task)); }
+  void wait_for_rehearsals() { queue_.wait_for_rehearsals(); }
   /// Takes rank 0's orders until it says stop.
   void serve();
 

@@ -49,7 +49,7 @@ template <class Signature>
 struct Component;
 
 /// Makes item number n of its own channel from item n of each input. That is a task. Tasks run on several threads at
-/// once, and again if their node fails, so they must have no effect but their output, which starts as zeros.
+/// once, and may run twice, so they must have no effect but their output, which starts as zeros.
 template <class Output, class... Inputs>
 struct Component<Output(Inputs...)> {
   std::string name;
