@@ -40,11 +40,14 @@ target_sources(gpuvp PRIVATE
   lab.cpp
   recording_file.cpp
   run.cpp
+  sweep.cpp
+  sweep_point.cpp
   validate.cpp
 )
 target_link_libraries(gpuvp PRIVATE
   gpuvp_labs
   gpuvp_machine
+  gpuvp_sweep
   gpuvp_toolchain
   gpuvp_trace_readers
   gpuvp_validation

@@ -29,6 +29,12 @@ bridge::BackendRequest BackendOptions::request() const {
   return request;
 }
 
+std::vector<std::string> BackendOptions::words() const {
+  std::vector<std::string> words{"--backend=" + backend_};
+  if (token_file_) words.push_back("--token-file=" + *token_file_);
+  return words;
+}
+
 bridge::BackendChoice choose_backend(const bridge::BackendRequest& request, const platform::Scenario& scenario,
                                      const std::atomic<bool>* stop) {
   if (request.kind == bridge::BackendRequest::Kind::replay) return replay_of(request.recording);

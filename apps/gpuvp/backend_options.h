@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "apps/gpuvp/command_line.h"
 #include "gpu_bridge/backend_choice.h"
@@ -14,6 +15,9 @@ class BackendOptions {
  public:
   void declare(CommandLine& line);
   bridge::BackendRequest request() const;
+  const std::string& name() const { return backend_; }
+  /// That give another command the same options.
+  std::vector<std::string> words() const;
 
  private:
   std::string backend_ = "auto";

@@ -18,6 +18,7 @@ enum ExitCode : int {
 // One function per subcommand, each in a file of its own and with a row in main.cpp's table. It declares its options,
 // parses them, and returns its exit code or throws an Error for main() to report.
 int run(CommandLine& line);
+int sweep(CommandLine& line);
 int cc(CommandLine& line);
 int inspect(CommandLine& line);
 int calibrate(CommandLine& line);

@@ -27,6 +27,7 @@ consteval Action with_simulator(Action action) {
 
 constexpr Command commands[] = {
     {"run", with_simulator(run), "Simulate a scenario, or one program"},
+    {"sweep", with_simulator(sweep), "Run a scenario with every combination of some values, here or on Slurm"},
     {"cc", with_simulator(cc), "Build a program for the simulated cores; takes nvcc's and g++'s arguments"},
     {"inspect", with_simulator(inspect), "Show what a trace holds, and what in it cannot be used"},
     {"serve", serve, "Lend this machine's GPUs, or its cores, to simulations elsewhere"},

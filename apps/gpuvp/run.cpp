@@ -1,3 +1,5 @@
+#include "apps/gpuvp/run.h"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -27,11 +29,6 @@ using platform::TenantStatus;
 constexpr std::string_view summary_file = "summary.json";
 constexpr std::string_view clear_line = "\r\x1b[K";
 
-bool is_scenario(const std::filesystem::path& file) {
-  const std::string extension = lower_case(file.extension());
-  return extension == ".yaml" || extension == ".yml";
-}
-
 struct RunOptions {
   std::string file;
   std::vector<std::string> program_arguments;
@@ -43,6 +40,7 @@ struct RunOptions {
   std::optional<std::string> timeout;
   std::optional<std::string> record;
   CheckOption check;
+  std::shared_ptr<platform::FileUses> file_uses;
 };
 
 RunOptions read_options(CommandLine& line) {
@@ -163,6 +161,7 @@ int run_file(const RunOptions& options) {
   const platform::ResultsFolder folder(options.out, files);
   plan.output_folder = folder.drafts();
   plan.unlisted_files = {options.out, folder.drafts()};
+  plan.files = platform::FileHistory(options.file_uses);
   plan.stop = stop.flag();
   std::optional<RecordingFile> recording;
   if (options.record) recording.emplace(*options.record, plan);
@@ -185,6 +184,17 @@ int run_file(const RunOptions& options) {
 }
 
 }  // namespace
+
+bool is_scenario(const std::filesystem::path& file) {
+  const std::string extension = lower_case(file.extension());
+  return extension == ".yaml" || extension == ".yml";
+}
+
+int run_noting_files(CommandLine& line, std::shared_ptr<platform::FileUses> uses) {
+  RunOptions options = read_options(line);
+  options.file_uses = std::move(uses);
+  return run_file(options);
+}
 
 int run(CommandLine& line) {
   const RunOptions options = read_options(line);

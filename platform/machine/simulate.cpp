@@ -136,7 +136,7 @@ Results simulate(RunPlan plan) {
   // What passes through gpuvp's own standard input cannot be read twice.
   const bool runs_alone_too = !has_all_to_itself(plan.scenario, tenants.front()) && !plan.passes_streams;
   std::optional<TemporaryFolder> scratch;
-  if (runs_alone_too) plan.files = FileHistory::keeping(scratch.emplace().path() / "originals");
+  if (runs_alone_too) plan.files.keep_in(scratch.emplace().path() / "originals");
   RunOutcome shared = execute_in_child(plan);
   Results& results = shared.results;
   results.notices.insert(results.notices.begin(), plan.scenario.notices.begin(), plan.scenario.notices.end());

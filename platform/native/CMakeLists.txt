@@ -1,6 +1,6 @@
 gpuvp_library(gpuvp_native
   SOURCES
-    calibration.cpp card_description.cpp child_process.cpp host_card.cpp measurable.cpp measure.cpp measurement.cpp
+    calibration.cpp card_description.cpp host_card.cpp measurable.cpp measure.cpp measurement.cpp
     measurement_file.cpp native_build.cpp native_tenant.cpp
   USES gpuvp_cuda_backend gpuvp_scenario)
 set_source_files_properties(native_build.cpp PROPERTIES COMPILE_DEFINITIONS GPUVP_CUDA_BIN_DIR="${CUDAToolkit_BIN_DIR}")

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/child_process.h"
 #include "base/error.h"
-#include "platform/native/child_process.h"
 #include "platform/native/host_card.h"
 #include "platform/native/native_build.h"
 

@@ -7,8 +7,8 @@
 #include <sstream>
 #include <thread>
 
+#include "base/child_process.h"
 #include "base/error.h"
-#include "platform/native/child_process.h"
 
 namespace gpuvp::platform {
 namespace {

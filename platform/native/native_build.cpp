@@ -6,10 +6,10 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/make_rule.h"
-#include "platform/native/child_process.h"
 
 namespace gpuvp::platform {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/child_process.h"
 #include "base/files.h"
-#include "platform/native/child_process.h"
 #include "platform/native/measurement.h"
 #include "platform/native/observer/page.h"
 

@@ -8,7 +8,7 @@ gpuvp_library(gpuvp_linux
     calls/descriptor_calls.cpp calls/file_abi.cpp calls/gpu_calls.cpp calls/information_calls.cpp
     calls/memory_calls.cpp calls/path_calls.cpp calls/signal_calls.cpp calls/system_call.cpp calls/thread_calls.cpp
     calls/scheduling_calls.cpp calls/time_calls.cpp calls/uio_calls.cpp
-    files/file_history.cpp files/file_system.cpp files/open_file.cpp files/standard_streams.cpp
+    files/file_history.cpp files/file_system.cpp files/file_uses.cpp files/open_file.cpp files/standard_streams.cpp
     process/backtrace.cpp
     process/diagnosis.cpp process/executable.cpp process/futexes.cpp process/gpu_contexts.cpp process/loader.cpp
     process/process.cpp process/process_memory.cpp process/signals.cpp process/special_files.cpp

@@ -5,17 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
-namespace gpuvp::platform {
+#include "base/split.h"
 
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> words;
-  for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(separators, start);
-    words.emplace_back(text.substr(start, end - start));
-    start = text.find_first_not_of(separators, end);
-  }
-  return words;
-}
+namespace gpuvp::platform {
 
 std::vector<std::uint32_t> read_numbers(const Setting& list, std::string_view what, std::string_view count_key,
                                         std::size_t count) {
@@ -32,7 +24,7 @@ std::vector<std::uint32_t> read_numbers(const Setting& list, std::string_view wh
   };
   std::vector<std::uint32_t> numbers;
   for (const Setting& item : list.items()) {
-    for (const std::string& range : split(item.text(), ", ")) {
+    for (const std::string& range : split_words(item.text(), ", ")) {
       const std::size_t dash = range.find('-');
       const std::uint32_t first = number_in(item, range.substr(0, dash));
       const std::uint32_t last = dash == std::string::npos ? first : number_in(item, range.substr(dash + 1));

@@ -1,16 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "platform/scenario/setting.h"
 
 namespace gpuvp::platform {
-
-/// The words between any of `separators`.
-std::vector<std::string> split(std::string_view text, std::string_view separators);
 
 /// Reads `[0, 2]`, or `0-3,8` as taskset takes it. They number the `count` cores, GPUs or nodes that `count_key` gives.
 std::vector<std::uint32_t> read_numbers(const Setting& list, std::string_view what, std::string_view count_key,

@@ -25,6 +25,15 @@ std::vector<TenantEntry> read_keys(const Setting& root, const std::filesystem::p
   return read_tenants(*tenants, folder, scenario);
 }
 
+std::vector<TenantEntry> read_keys_and_check_cases(const ScenarioDocument& document, Scenario& scenario) {
+  std::vector<TenantEntry> tenants = read_keys(document.root(), document.folder(), scenario);
+  document.check_cases([&](const Setting& root) {
+    Scenario unused;
+    if (!root.find("jobs")) read_keys(root, document.folder(), unused);
+  });
+  return tenants;
+}
+
 }  // namespace
 
 std::span<const GpuSpec> Scenario::gpus_of(std::uint32_t node) const {
@@ -45,16 +54,20 @@ bool Scenario::uses_network() const {
 
 Scenario read_scenario(const ScenarioDocument& document) {
   Scenario scenario;
-  std::vector<TenantEntry> tenants = read_keys(document.root(), document.folder(), scenario);
-  document.check_cases([&](const Setting& root) {
-    Scenario unused;
-    if (!root.find("jobs")) read_keys(root, document.folder(), unused);
-  });
-  place_tenants(std::move(tenants), scenario);
+  place_tenants(read_keys_and_check_cases(document, scenario), scenario);
   if (document.root().find("network") && !scenario.uses_network()) {
     scenario.notices.emplace_back("network is not used, since there is one node and no tenant has several ranks");
   }
   return scenario;
+}
+
+std::vector<std::filesystem::path> check_keys_and_list_programs(const ScenarioDocument& document) {
+  Scenario unused;
+  std::vector<std::filesystem::path> programs;
+  for (const TenantEntry& entry : read_keys_and_check_cases(document, unused)) {
+    if (const auto* program = std::get_if<ProgramSpec>(&entry.tenant.work)) programs.push_back(program->path);
+  }
+  return programs;
 }
 
 Scenario read_scenario(const std::filesystem::path& path, std::span<const std::string> overrides) {

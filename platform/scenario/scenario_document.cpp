@@ -63,6 +63,12 @@ ScenarioDocument::ScenarioDocument(YamlNode written, std::filesystem::path folde
   chosen_ = overridden(of_cases);
 }
 
+std::vector<std::string> ScenarioDocument::case_names() const {
+  std::vector<std::string> names;
+  for (const YamlNode& known : cases_) names.push_back(known.key);
+  return names;
+}
+
 void ScenarioDocument::check_cases(const std::function<void(const Setting& root)>& check) const {
   for (const YamlNode& other : cases_) check(Setting(overridden(other.children)));
 }

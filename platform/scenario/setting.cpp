@@ -51,7 +51,9 @@ void Setting::fail_as_unreleased(std::string_view what, std::string_view way_out
 }
 
 Setting Setting::child(const YamlNode& node, std::string_view key) const {
-  return Setting(node, fmt::format("{}{}{}", name_, name_.empty() ? "" : ".", key));
+  Setting child(node, named_files_);
+  child.name_ = fmt::format("{}{}{}", name_, name_.empty() ? "" : ".", key);
+  return child;
 }
 
 void Setting::allow_keys(std::span<const std::string_view> keys) const {
@@ -167,6 +169,7 @@ std::filesystem::path Setting::path(const std::filesystem::path& folder) const {
 std::filesystem::path Setting::file(const std::filesystem::path& folder) const {
   std::filesystem::path found = path(folder);
   if (std::filesystem::is_directory(found)) fail(fmt::format("{} is a folder. Name a file in it", found.string()));
+  if (named_files_ != nullptr) named_files_->push_back(found);
   return found;
 }
 

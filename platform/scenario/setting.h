@@ -17,8 +17,9 @@ namespace gpuvp::platform {
 /// Reads a YamlNode as a typed value. What does not fit is an InputError: `lab.yaml:4:12: gpu.sharing: CAUSE`.
 class Setting {
  public:
-  /// `node` must outlive it.
-  explicit Setting(const YamlNode& node, std::string name = {}) : node_(&node), name_(std::move(name)) {}
+  /// `named_files` gets what `file` finds, here or below. Both it and `node` must outlive the Setting.
+  explicit Setting(const YamlNode& node, std::vector<std::filesystem::path>* named_files = nullptr)
+      : node_(&node), named_files_(named_files) {}
 
   const YamlNode& node() const { return *node_; }
   /// With its parents': "gpu.sharing".
@@ -69,6 +70,7 @@ class Setting {
   Setting child(const YamlNode& node, std::string_view key) const;
 
   const YamlNode* node_;
+  std::vector<std::filesystem::path>* named_files_;
   std::string name_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/choices.h"
+#include "base/split.h"
 #include "platform/scenario/node_reader.h"
 #include "platform/scenario/number_list.h"
 
@@ -44,7 +45,7 @@ void refuse_keys(const Setting& tenant, std::span<const std::string_view> keys, 
 
 std::vector<std::string> read_args(const Setting& args) {
   if (!args.is_list()) {
-    if (args.text().find_first_of("\"'\\") == std::string::npos) return split(args.text(), " \t\n");
+    if (args.text().find_first_of("\"'\\") == std::string::npos) return split_words(args.text(), " \t\n");
     args.fail("no shell reads these quotes. Write a list, as in [-n, 5, \"two words\"]");
   }
   std::vector<std::string> words;

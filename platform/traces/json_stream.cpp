@@ -114,10 +114,12 @@ class PathTracker : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, PathT
   bool StartArray() {
     if (nesting_ == 0) ++key_count_;
     descend();
+    visitor_.on_array_start();
     return true;
   }
   bool EndArray(rapidjson::SizeType /*elements*/) {
     --nesting_;
+    visitor_.on_array_end();
     return true;
   }
 

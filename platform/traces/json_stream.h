@@ -18,6 +18,8 @@ class JsonVisitor {
   /// A string, or a number as it is written, so that no digit is lost.
   virtual void on_value(JsonPath path, std::string_view text) = 0;
   virtual void on_object_end(JsonPath path) = 0;
+  virtual void on_array_start() {}
+  virtual void on_array_end() {}
 };
 
 /// Reads a document of any size in constant memory, and forgives the slips that profilers are known to make.

@@ -38,8 +38,6 @@ void capture(const fs::path& store, const fs::path& path, const fs::path& conten
 
 }  // namespace
 
-FileHistory FileHistory::keeping(fs::path originals) { return rewound(std::move(originals), {}); }
-
 FileHistory FileHistory::rewound(fs::path originals, fs::path scratch) {
   FileHistory history;
   history.originals_ = std::move(originals);

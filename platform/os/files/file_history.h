@@ -1,8 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <set>
 #include <string>
+
+#include "platform/os/files/file_uses.h"
 
 namespace gpuvp::platform {
 
@@ -12,8 +15,10 @@ class FileHistory {
  public:
   /// Uses the real files, and keeps nothing.
   FileHistory() = default;
-  /// Uses the real files, and keeps in `originals` what each was before its first change.
-  static FileHistory keeping(std::filesystem::path originals);
+  /// The same, but `uses` learns which files they were.
+  explicit FileHistory(std::shared_ptr<FileUses> uses) : uses_(std::move(uses)) {}
+  /// From now on it keeps in `originals` what each file was before its first change.
+  void keep_in(std::filesystem::path originals) { originals_ = std::move(originals); }
   /// Sees the files as `originals` has them, and makes its changes in `scratch`.
   static FileHistory rewound(std::filesystem::path originals, std::filesystem::path scratch);
 
@@ -25,7 +30,12 @@ class FileHistory {
   /// The names that the folder may hold for this run, in order. `for_reading` tells which of them exist.
   std::set<std::string> names_in(const std::filesystem::path& folder) const;
 
+  void note(FileUse::Kind use, const std::filesystem::path& path) const {
+    if (uses_) uses_->note(use, path);
+  }
+
  private:
+  std::shared_ptr<FileUses> uses_;
   std::filesystem::path originals_;
   std::filesystem::path scratch_;
 };

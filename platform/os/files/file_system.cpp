@@ -84,6 +84,7 @@ void FileSystem::check_folders_on_the_way(const fs::path& path) const {
 
 /// By name, since the host's order differs from one disk to the next.
 std::vector<Directory::Entry> FileSystem::list(const fs::path& folder) const {
+  history_.note(FileUse::Kind::listed, folder);
   std::set<std::string> names = history_.names_in(folder);
   names.insert({".", ".."});
   std::vector<Directory::Entry> entries;
@@ -119,7 +120,10 @@ fs::path FileSystem::for_reading(const fs::path& path, LastLink last_link) {
   // realpath and mkdir -p look at each folder on the way to a root. `open` still refuses those folders.
   const fs::path resolved = resolve(path, last_link);
   const auto leads_to = [&](const fs::path& root) { return root != resolved && is_within(root, resolved); };
-  return std::ranges::any_of(roots_, leads_to) ? resolved : history_.for_reading(resolve_in_reach(path, last_link));
+  if (std::ranges::any_of(roots_, leads_to)) return resolved;
+  const fs::path reached = resolve_in_reach(path, last_link);
+  history_.note(FileUse::Kind::read, path);
+  return history_.for_reading(reached);
 }
 
 fs::path FileSystem::for_changing(const fs::path& path, LastLink last_link) {
@@ -143,6 +147,8 @@ std::shared_ptr<OpenFile> FileSystem::open(const fs::path& path, int flags, unsi
   const LastLink last_link = (flags & (O_NOFOLLOW | O_EXCL)) != 0 ? LastLink::keep : LastLink::follow;
   const fs::path resolved = resolve_in_reach(path, last_link);
   const bool changes = (flags & O_ACCMODE) != O_RDONLY || (flags & (O_CREAT | O_TRUNC)) != 0;
+  const bool sees_content = (flags & O_ACCMODE) != O_WRONLY && (flags & (O_TRUNC | O_EXCL)) == 0;
+  history_.note(sees_content ? FileUse::Kind::read : FileUse::Kind::written, path);
   const fs::path on_host = changes ? for_changing(resolved, last_link) : history_.for_reading(resolved);
   if (std::error_code ignored; fs::is_fifo(on_host, ignored)) {
     notice_(fmt::format("opened the named pipe {}, which is not supported and returns ENXIO",

@@ -1,4 +1,4 @@
-#include "platform/native/child_process.h"
+#include "base/child_process.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -14,7 +14,7 @@
 #include "base/error.h"
 #include "base/files.h"
 
-namespace gpuvp::platform {
+namespace gpuvp {
 namespace {
 
 void keep_to_cores(const std::vector<std::uint32_t>& places) {
@@ -49,7 +49,7 @@ void keep_to_cores(const std::vector<std::uint32_t>& places) {
 }  // namespace
 
 ChildProcess::ChildProcess(const HostCommand& command, std::filesystem::path log) : log_(std::move(log)) {
-  const FileDescriptor file(::open(log_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  const FileDescriptor file(::open(log_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   id_ = file ? ::fork() : -1;
   if (id_ < 0) throw Error(fmt::format("{}: cannot start it: {}", command.words.front(), std::strerror(errno)));
   if (id_ == 0) become(command, file.get());
@@ -65,13 +65,15 @@ std::optional<int> ChildProcess::exit_code() {
   // It is left unreaped, so that its id stays ours until its group has been ended.
   siginfo_t end{};
   if (::waitid(P_PID, id_, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid == 0) return {};
-  return end.si_code == CLD_EXITED ? end.si_status : 128 + end.si_status;
+  return end.si_code == CLD_EXITED ? end.si_status : exit_code_of_signal(end.si_status);
 }
 
 int ChildProcess::wait(const std::atomic<bool>* stop) {
   while (!exit_code()) pause_briefly(stop);
   return *exit_code();
 }
+
+void ChildProcess::ask_to_stop() const { ::kill(id_, SIGTERM); }
 
 std::string ChildProcess::output() const {
   std::string text((16_KiB).count, '\0');
@@ -93,4 +95,4 @@ void pause_briefly(const std::atomic<bool>* stop) {
   std::this_thread::sleep_for(1ms);
 }
 
-}  // namespace gpuvp::platform
+}  // namespace gpuvp

@@ -9,11 +9,14 @@
 #include <string>
 #include <vector>
 
-namespace gpuvp::platform {
+namespace gpuvp {
+
+/// As a shell reports the death of a process.
+constexpr int exit_code_of_signal(int signal) { return 128 + signal; }
 
 struct HostCommand {
   std::vector<std::string> words;        ///< the first is looked for on the PATH
-  std::vector<std::string> environment;  ///< NAME=VALUE, on top of gpuvp's own
+  std::vector<std::string> environment;  ///< NAME=VALUE, on top of gpuvp's own; a NAME alone removes it
   std::filesystem::path folder;          ///< empty for the current one
   std::filesystem::path input;           ///< empty for none
   std::vector<std::uint32_t> cores;      ///< places among the cores that gpuvp may use; empty for all
@@ -34,6 +37,8 @@ class ChildProcess {
   std::optional<int> exit_code();
   /// Throws Interrupted once `*stop` is true; `stop` may be null.
   int wait(const std::atomic<bool>* stop);
+  /// Sends SIGTERM.
+  void ask_to_stop() const;
   /// The last 16 KiB of what it has printed.
   std::string output() const;
 
@@ -51,4 +56,4 @@ Finished run_to_end(const HostCommand& command, const std::atomic<bool>* stop);
 /// Sleeps for a millisecond, or throws Interrupted.
 void pause_briefly(const std::atomic<bool>* stop);
 
-}  // namespace gpuvp::platform
+}  // namespace gpuvp

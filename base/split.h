@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuvp {
+
+/// What lies between one `separator` and the next, even if that is nothing. There is always at least one field.
+std::vector<std::string> split_fields(std::string_view text, char separator);
+
+/// The words between any of `separators`. None is empty.
+std::vector<std::string> split_words(std::string_view text, std::string_view separators);
+
+}  // namespace gpuvp
