@@ -30,6 +30,7 @@ class FrontEnd {
   void close_context(std::uint64_t page, Time now);
   void release_kernel(std::uint64_t page, StreamId stream, Time now);
   GpuStatistics finish(Time now);
+  void catch_up_quietly(Time now);
   Time busy_until(Time now) const { return gpu_.engine.busy_until(now); }
 
   /// None if there is no such register.
@@ -49,7 +50,6 @@ class FrontEnd {
   void make_appointment(std::uint64_t page);
   void drop_needless_appointments();
   void report_faults();
-  void catch_up_quietly(Time now);
 
   SharedGpu gpu_;
   SharingOptions sharing_;

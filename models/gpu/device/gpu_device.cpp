@@ -85,7 +85,11 @@ bool GpuDevice::has_work() const { return front_end_->next_event() != never; }
 
 bool GpuDevice::interrupted() const { return front_end_->interrupted(); }
 
-Time GpuDevice::busy_time() const { return front_end_->busy_until(systemc_now()); }
+Time GpuDevice::busy_time() const {
+  // The engine is not woken for the start of a kernel, so it may have yet to learn that it is busy.
+  if (!working_) front_end_->catch_up_quietly(systemc_now());
+  return front_end_->busy_until(systemc_now());
+}
 
 GpuStatistics GpuDevice::finish() { return front_end_->finish(systemc_now()); }
 
