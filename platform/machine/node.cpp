@@ -124,6 +124,7 @@ Time Node::slowed(Time usual) const { return module_->os->scheduler().slowed(usu
 
 bool Node::is_passive() const {
   if (module_->os->uio_driver().has_waiters()) return false;  // what is pending may be a device at work
+  if (module_->os->gpu_driver().has_task_to_wake()) return false;
   // Tasks that spin on one core still take turns.
   const auto is_active = [](const Gpu& gpu) { return gpu.device.has_work() || gpu.interrupt.read(); };
   return !module_->clock.has_timers() && !module_->os->scheduler().has_work() &&

@@ -79,6 +79,10 @@ void GpuDriver::handle_interrupt(unsigned gpu, models::Cpu& cpu) {
   }
 }
 
+bool GpuDriver::has_task_to_wake() const {
+  return std::ranges::any_of(sleepers_, [&](const Waiter& waiter) { return is_over(waiter); });
+}
+
 std::optional<GpuContext> GpuDriver::needlessly_interrupting(unsigned gpu) const {
   for (const GpuContext& context : interrupting_) {
     if (context.gpu == gpu && std::ranges::find(sleepers_, context, &Waiter::context) == sleepers_.end())

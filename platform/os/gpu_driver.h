@@ -60,6 +60,8 @@ class GpuDriver {
   /// A device has written to memory, with effect `delay` from now.
   void memory_written(std::uint64_t address, std::uint64_t size, Time delay);
   void handle_interrupt(unsigned gpu, models::Cpu& cpu);
+  /// Whether a task sleeps though its wait is over. A handler wakes it only after it has lowered the interrupt line.
+  bool has_task_to_wake() const;
 
  private:
   struct Waiter : Wait {

@@ -173,6 +173,11 @@ TEST_F(GpuRun, PollingHoldsACoreAndAnInterruptDoesNot) {
   EXPECT_EQ(workspace.read("gpuvp-results/sleeps.stdout"), computed_value());
 }
 
+TEST_F(GpuRun, AnInterruptThatIsBeingHandledIsNoDeadlock) {
+  const Outcome outcome = workspace.run_scenario("tenants:\n" + tenant("sleeps", "sleep_often"));
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+}
+
 TEST_F(GpuRun, GpuMemoryRunsOutAndComesBack) {
   workspace.run_scenario("tenants:\n" + tenant("first", "hold_50_gib") +
                          tenant("second", "hold_50_gib", ", start: 5ms") +

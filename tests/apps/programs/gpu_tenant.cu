@@ -42,6 +42,15 @@ void compute_blocking() {
   compute();
 }
 
+void sleep_often() {
+  REQUIRE(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync) == cudaSuccess);
+  char* bytes = zeros<char>(1);
+  for (int round = 0; round < 5000; ++round) {
+    cudaMemsetAsync(bytes, round, 1);
+    REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
+  }
+}
+
 void compute_later() {
   usleep(1000);
   compute();
@@ -76,5 +85,5 @@ void stuck_behind_the_host() {
 int main(int argc, char** argv) {
   return run_case(argc, argv,
                   {CASE(compute), CASE(compute_blocking), CASE(compute_later), CASE(bad_access), CASE(endless_kernel),
-                   CASE(hold_50_gib), CASE(stuck_behind_the_host)});
+                   CASE(sleep_often), CASE(hold_50_gib), CASE(stuck_behind_the_host)});
 }
