@@ -1,2 +1,3 @@
 gpuvp_test(cuda_test SOURCES cuda_test.cpp USES test_workspace)
 add_dependencies(cuda_test product)
+add_subdirectory(dataflow)
