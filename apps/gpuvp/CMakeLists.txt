@@ -36,17 +36,24 @@ target_sources(gpuvp PRIVATE
   debug_flags.cpp
   inspect.cpp
   inspect_recording.cpp
+  inspect_table.cpp
   inspect_trace.cpp
   lab.cpp
   recording_file.cpp
   run.cpp
+  run_jobs.cpp
+  run_output.cpp
+  run_tenants.cpp
   sweep.cpp
   sweep_point.cpp
   validate.cpp
 )
 target_link_libraries(gpuvp PRIVATE
+  gpuvp_cluster_results
+  gpuvp_cluster_run
   gpuvp_labs
   gpuvp_machine
+  gpuvp_study_reader
   gpuvp_sweep
   gpuvp_toolchain
   gpuvp_trace_readers

@@ -7,7 +7,7 @@
 
 #include "apps/gpuvp/inspect.h"
 #include "base/json_writer.h"
-#include "platform/traces/trace.h"
+#include "platform/traces/trace_file.h"
 
 namespace gpuvp::apps {
 namespace {
@@ -128,9 +128,9 @@ void print_text(std::string_view file, const Trace& trace) {
 
 }  // namespace
 
-void inspect_trace(const std::string& file, bool as_json) {
+void inspect_trace(platform::UnpackedFile& file, bool as_json) {
   const Trace trace = platform::read_trace(file);
-  as_json ? print_json(trace) : print_text(file, trace);
+  as_json ? print_json(trace) : print_text(file.path().string(), trace);
 }
 
 }  // namespace gpuvp::apps

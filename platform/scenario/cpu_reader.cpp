@@ -15,7 +15,6 @@ constexpr std::string_view transfer_keys[] = {"latency"};
 constexpr std::string_view bus_keys[] = {"bandwidth"};
 constexpr std::string_view memory_keys[] = {"latency", "bandwidth"};
 
-constexpr std::int64_t most_cores = 64;
 constexpr Bytes shortest_line{16};
 constexpr Bytes longest_line = 4_KiB;
 constexpr Bytes largest_l1 = 1_MiB;

@@ -48,19 +48,6 @@ std::optional<models::LinkDescription> read_gpu_link(const Setting& setting) {
   return link;
 }
 
-NodeEvent read_event(const Setting& setting) {
-  setting.allow_keys(event_keys);
-  NodeEvent event{.at = setting.require("at").time()};
-  const std::string_view action = setting.require("action").choice("action", actions);
-  event.action = static_cast<NodeEvent::Action>(std::ranges::find(actions, action) - actions);
-  if (event.action == NodeEvent::Action::slow) {
-    event.factor = setting.require("factor").number(1, 1e4);
-  } else if (const auto factor = setting.find("factor")) {
-    factor->fail_at_key("only the action \"slow\" has a factor");
-  }
-  return event;
-}
-
 }  // namespace
 
 /// 100 Gbit/s EDR. docs/network.md says which of OSU's measurements each figure comes from.
@@ -91,10 +78,24 @@ NetworkSpec read_network(const Setting& network) {
   return spec;
 }
 
+NodeEvent read_event_action(const Setting& setting) {
+  setting.allow_keys(event_keys);
+  NodeEvent event;
+  const std::string_view action = setting.require("action").choice("action", actions);
+  event.action = static_cast<NodeEvent::Action>(std::ranges::find(actions, action) - actions);
+  if (event.action == NodeEvent::Action::slow) {
+    event.factor = setting.require("factor").number(1, 1e4);
+  } else if (const auto factor = setting.find("factor")) {
+    factor->fail_at_key("only the action \"slow\" has a factor");
+  }
+  return event;
+}
+
 std::vector<NodeEvent> read_events(const Setting& events, std::size_t node_count) {
   std::vector<NodeEvent> all;
   for (const Setting& setting : events.items()) {
-    NodeEvent event = read_event(setting);
+    NodeEvent event = read_event_action(setting);
+    event.at = setting.require("at").time();
     for (const std::uint32_t node : read_numbers(setting.require("node"), "node", "nodes", node_count)) {
       event.node = node;
       all.push_back(event);

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "base/split.h"
 
@@ -23,6 +23,7 @@ std::vector<std::uint32_t> read_numbers(const Setting& list, std::string_view wh
     return number;
   };
   std::vector<std::uint32_t> numbers;
+  std::set<std::uint32_t> named;
   for (const Setting& item : list.items()) {
     for (const std::string& range : split_words(item.text(), ", ")) {
       const std::size_t dash = range.find('-');
@@ -30,7 +31,7 @@ std::vector<std::uint32_t> read_numbers(const Setting& list, std::string_view wh
       const std::uint32_t last = dash == std::string::npos ? first : number_in(item, range.substr(dash + 1));
       if (last < first) item.fail(fmt::format("the range {} goes backwards", range));
       for (std::uint32_t number = first; number <= last; ++number) {
-        if (std::ranges::count(numbers, number) > 0) item.fail(fmt::format("{} {} is named twice", what, number));
+        if (!named.insert(number).second) item.fail(fmt::format("{} {} is named twice", what, number));
         numbers.push_back(number);
       }
     }

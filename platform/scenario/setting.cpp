@@ -132,6 +132,15 @@ double Setting::number(double least, double most) const {
   fail(fmt::format("expected a number from {} to {}, and found {}", least, most, described(*node_)));
 }
 
+double Setting::share(double most) const {
+  const std::string& written = text();
+  if (parse_number<double>(written)) fail(fmt::format("\"{}\" has no unit. Write a percentage, like 50%", written));
+  const double fraction = with_place([&] { return parse_percentage(written); });
+  if (fraction <= 0 || fraction > most)
+    fail(fmt::format("must be above 0% and at most {}%, not {}", 100 * most, written));
+  return fraction;
+}
+
 Time Setting::time(Time least) const {
   const std::string& written = text();
   const Time time = with_place([&] { return parse_time(written); });

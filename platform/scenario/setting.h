@@ -57,6 +57,8 @@ class Setting {
   std::int64_t integer(std::int64_t least, std::int64_t most) const;
   std::uint64_t any_unsigned() const;
   double number(double least, double most) const;
+  /// A percentage above 0: "50%" is 0.5.
+  double share(double most = 1) const;
   Time time(Time least = {}) const;
   Bytes bytes() const;
   Frequency frequency() const;

@@ -116,16 +116,9 @@ TraceSpec read_trace_keys(const Setting& tenant, const std::filesystem::path& fo
   return spec;
 }
 
-double read_share(const Setting& share) {
-  if (has_no_unit(share)) share.fail(fmt::format("\"{}\" has no unit. Write a percentage, like 50%", share.text()));
-  const double fraction = share.with_place([&written = share.text()] { return parse_percentage(written); });
-  if (fraction <= 0 || fraction > 1) share.fail(fmt::format("must be above 0% and at most 100%, not {}", share.text()));
-  return fraction;
-}
-
 models::SharingRequest read_request(const Setting& tenant) {
   models::SharingRequest request;
-  if (const auto share = tenant.find("sm_share")) request.sm_share = read_share(*share);
+  if (const auto share = tenant.find("sm_share")) request.sm_share = share->share();
   if (const auto mig = tenant.find("mig")) request.mig = mig->lower_case_text();
   if (const auto weight = tenant.find("weight")) request.weight = weight->number(0.001, 1e6);
   if (const auto priority = tenant.find("priority")) {

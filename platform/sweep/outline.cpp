@@ -1,6 +1,7 @@
 #include "platform/sweep/outline.h"
 
 #include "base/json_writer.h"
+#include "platform/cluster/scenario/study_reader.h"
 #include "platform/scenario/scenario_document.h"
 
 namespace gpuvp::platform::sweep {
@@ -18,7 +19,12 @@ void append_settings(std::string& text, const YamlNode& node) {
 
 ScenarioOutline outline_scenario(const std::filesystem::path& path, std::span<const std::string> overrides) {
   const ScenarioDocument document(path, overrides);
-  ScenarioOutline outline{.programs = check_keys_and_list_programs(document)};
+  ScenarioOutline outline;
+  if (document.has_jobs()) {
+    cluster::check_study(document);
+  } else {
+    outline.programs = check_keys_and_list_programs(document);
+  }
   append_settings(outline.settings, document.root().node());
   outline.files = document.named_files();
   return outline;
