@@ -1,3 +1,4 @@
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
@@ -13,6 +14,9 @@ bool mpi_is_running() {
   return has_started != 0 && has_ended == 0;
 }
 
+/// Of this process. MPI_Finalize waits for all ranks, which a rank that exits in the midst of a graph must not do.
+std::atomic<int> living_graphs = 0;
+
 void start_mpi() {
   int threads = 0;
   if (mpi_is_running()) {
@@ -20,7 +24,7 @@ void start_mpi() {
   } else {
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threads);
     std::atexit([] {
-      if (mpi_is_running()) MPI_Finalize();
+      if (mpi_is_running() && living_graphs == 0) MPI_Finalize();
     });
   }
   if (threads != MPI_THREAD_MULTIPLE) fail("it needs MPI_THREAD_MULTIPLE. Ask MPI_Init_thread for that");
@@ -80,6 +84,7 @@ struct Graph::State {
 
 Graph::Graph(Mapping mapping) : state_(std::make_unique<State>()) {
   start_mpi();
+  ++living_graphs;
   state_->plan.mapping = mapping;
   MPI_Comm_dup(MPI_COMM_WORLD, &state_->ranks);
   MPI_Comm_rank(state_->ranks, &state_->rank);
@@ -96,6 +101,7 @@ Graph::~Graph() {
   if (!state_->has_started) run(0);
   state_->dispatcher.reset();
   MPI_Comm_free(&state_->ranks);
+  --living_graphs;
 }
 
 int Graph::rank() const { return state_->rank; }

@@ -162,8 +162,9 @@ TEST_F(DataflowExamples, TheVideoIsWholeThoughANodeWithAGpuFails) {
 
   // A node alone decodes the entropy code of each picture on its cores. What they do beyond that, they took from the
   // GPU.
-  const Study alone = study("video/failing_node.yaml", "video",
-                            {"tenants.video.ranks=1", "nodes=[{cpu: {cores: 16}}, {}]", "tenants.video.args=two-level 48"});
+  const Study alone =
+      study("video/failing_node.yaml", "video",
+            {"tenants.video.ranks=1", "nodes=[{cpu: {cores: 16}}, {}]", "tenants.video.args=two-level 48"});
   EXPECT_GT(alone.number_after("rank 0: "), 48) << alone.report;
   EXPECT_GT(alone.number_after("on its cores, "), 0) << alone.report;
 }

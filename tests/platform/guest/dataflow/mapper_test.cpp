@@ -24,7 +24,7 @@ struct Node {
 /// Stands for the dispatcher and the ranks. An item is one number, which a stage makes from its inputs' numbers.
 class Cluster {
  public:
-  Cluster(Mapping mapping, std::vector<Node> nodes) : nodes_(std::move(nodes)), tasks_done(nodes_.size()) {
+  Cluster(Mapping mapping, std::vector<Node> nodes) : tasks_done(nodes.size()), nodes_(std::move(nodes)) {
     plan.mapping = mapping;
   }
 
@@ -61,6 +61,10 @@ class Cluster {
     }
     return now_;
   }
+
+  Plan plan;
+  std::size_t deliveries = 0;
+  std::vector<int> tasks_done;
 
  private:
   std::size_t expected(std::size_t stage, std::size_t item) const {
@@ -121,12 +125,21 @@ class Cluster {
   std::vector<std::vector<double>> free_at_;  ///< by rank and lane
   std::vector<std::vector<bool>> made_;       ///< by stage and item
   double now_ = 0;
-
- public:
-  Plan plan;
-  std::size_t deliveries = 0;
-  std::vector<int> tasks_done;
 };
+
+/// The first is there from start to end.
+std::vector<Node> random_nodes(std::mt19937& random, bool may_fail) {
+  const auto below = [&](int end) { return static_cast<int>(random() % end); };
+  std::vector<Node> nodes(1 + below(6));
+  for (Node& node : nodes) {
+    node = {.lanes = 1 + below(4), .task_seconds = 0.1 * (1 + below(40))};
+    if (below(3) == 0) node.slow_from = below(50);
+    if (&node == nodes.data()) continue;
+    if (below(3) == 0) node.joins = below(50);
+    if (below(2) == 0 && may_fail) node.fails = 0.1 * below(800);
+  }
+  return nodes;
+}
 
 TEST(DataflowMapper, AnyGraphDeliversEachItemOnceAndInOrderWhateverBefallsTheNodes) {
   for (unsigned seed = 0; seed < 600; ++seed) {
@@ -134,15 +147,7 @@ TEST(DataflowMapper, AnyGraphDeliversEachItemOnceAndInOrderWhateverBefallsTheNod
     std::mt19937 random(seed);
     const auto below = [&](std::size_t end) { return random() % end; };
     const auto mapping = static_cast<Mapping>(seed % 3);
-    std::vector<Node> nodes(1 + below(6));
-    for (Node& node : nodes) {
-      node = {.lanes = 1 + static_cast<int>(below(4)), .task_seconds = 0.1 * (1 + below(40))};
-      if (below(3) == 0) node.slow_from = below(50);
-      if (&node == nodes.data()) continue;
-      if (below(3) == 0) node.joins = below(50);
-      if (below(2) == 0 && mapping != Mapping::fixed) node.fails = 0.1 * below(800);
-    }
-    Cluster cluster(mapping, nodes);
+    Cluster cluster(mapping, random_nodes(random, mapping != Mapping::fixed));
     for (std::size_t stage = 0, stages = 1 + below(5); stage < stages; ++stage) {
       std::vector<std::size_t> inputs(stage == 0 ? 0 : below(3));
       for (std::size_t& input : inputs) input = below(stage);
