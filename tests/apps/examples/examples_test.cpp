@@ -97,9 +97,9 @@ TEST_F(CudaStudies, OneSlowNodeCostsTheNeedlesMoreThanEthernetDoes) {
 }
 
 TEST_F(CudaStudies, CoresAreFasterForFewMoleculesAndTheGpuForMany) {
-  choose("molecules/cores_or_gpu.yaml", "tenants.molecules.args=2 50");
+  choose("molecules/three_ways.yaml", "tenants.molecules.args=2 50");
   EXPECT_LT(microseconds({"case=threads"}), microseconds({"case=gpu"}));
-  choose("molecules/cores_or_gpu.yaml", "tenants.molecules.args=64 5");
+  choose("molecules/three_ways.yaml", "tenants.molecules.args=64 5");
   EXPECT_GT(microseconds({"case=threads"}), 2 * microseconds({"case=gpu"}));
 }
 
@@ -160,8 +160,8 @@ INSTANTIATE_TEST_SUITE_P(
                     Example{"gradients", "gradients", "server_or_ring.yaml", "ring", "gradients.cu"},
                     Example{"all_to_all", "all_to_all", "ring_or_naive.yaml", "ring", "all_to_all.cpp"},
                     Example{"buffon", "buffon", "slow_node.yaml", "infiniband", "buffon.cu"},
-                    Example{"molecules_on_threads", "molecules", "cores_or_gpu.yaml", "threads", "threads.cpp"},
-                    Example{"molecules_on_the_gpu", "molecules", "cores_or_gpu.yaml", "gpu", "gpu.cu"}),
+                    Example{"molecules_on_threads", "molecules", "three_ways.yaml", "threads", "threads.cpp"},
+                    Example{"molecules_on_the_gpu", "molecules", "three_ways.yaml", "gpu", "gpu.cu"}),
     [](const auto& parameter) { return parameter.param.name; });
 
 }  // namespace
