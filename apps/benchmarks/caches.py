@@ -2,13 +2,12 @@
 """Times programs with caches on and off, in processor time and without start-up. Usage: caches.py [REPEATS]"""
 
 import os
-import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 
-from cores import GPUVP, HERE, WORKLOADS, timed
+from cores import WORKLOADS
+from measuring import GPUVP, build, timed
 
 PROGRAMS = {
     "core_workloads": WORKLOADS,
@@ -16,19 +15,14 @@ PROGRAMS = {
 }
 
 
-def processor_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def off_and_on(program: str, arguments: list[str], repeats: int) -> tuple[float, float]:
     """The best time of each, taken in turns."""
     times: dict[str, list[float]] = {"false": [], "true": []}
     outputs = set()
     for caches in list(times) * repeats:
-        start = processor_seconds()
-        outputs.add(timed([GPUVP, "run", program, "--set", f"cpu.caches={caches}", "--", *arguments]).output)
-        times[caches].append(processor_seconds() - start)
+        run = timed([GPUVP, "run", program, "--set", f"cpu.caches={caches}", "--", *arguments])
+        outputs.add(run.output)
+        times[caches].append(run.processor_seconds)
     if len(outputs) > 1:
         sys.exit(f"{arguments}: the caches change what it prints")
     return min(times["false"]), min(times["true"])
@@ -39,7 +33,7 @@ def main() -> None:
     print(f"{'':18}{'off':>8}{'on':>10}{'ratio':>8}")
     ratios = []
     for program, workloads in PROGRAMS.items():
-        subprocess.run([GPUVP, "cc", "-O2", "-std=c++20", "-o", program, HERE / f"programs/{program}.cpp"], check=True)
+        build(program)
         start_up = min(off_and_on(program, [], repeats))
         for name in workloads:
             off, on = (seconds - start_up for seconds in off_and_on(program, [name], repeats))

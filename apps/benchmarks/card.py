@@ -7,10 +7,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-SOURCE = HERE / "programs" / "long_kernels.cu"
+from measuring import GPUVP, PROGRAMS
+
+SOURCE = PROGRAMS / "long_kernels.cu"
 MOST_RATIO = 1.1
 
 
@@ -27,7 +27,7 @@ def launch_seconds(command: list[str], microseconds: int, count: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gpuvp", default=HERE.parent.parent / "build/bin/gpuvp")
+    parser.add_argument("--gpuvp", default=GPUVP)
     parser.add_argument("--built", default=SOURCE, help="the program from `gpuvp cc`, on a host with no cross compiler")
     options = parser.parse_args()
     met = True

@@ -3,48 +3,25 @@
 
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
-from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-GPUVP = str(HERE.parent.parent / "build/bin/gpuvp")
+from measuring import GPUVP, Run, build, timed
+
 WORKLOADS = ["branchy", "pointer_chase", "containers", "floating_point", "neon"]
-
-
-@dataclass(order=True)
-class Run:
-    seconds: float
-    peak_mib: float
-    output: bytes
-
-
-def timed(command: list[str]) -> Run:
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{' '.join(command)} failed")
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
 
 def side_by_side(arguments: list[str], repeats: int) -> tuple[Run, Run]:
     """The best run of each, taken in turns."""
-    ours = [GPUVP, "run", "workloads", "--", *arguments]
-    runs = [(timed(ours), timed(["qemu-aarch64", "workloads", *arguments])) for _ in range(repeats)]
+    ours = [GPUVP, "run", "core_workloads", "--", *arguments]
+    runs = [(timed(ours), timed(["qemu-aarch64", "core_workloads", *arguments])) for _ in range(repeats)]
     if any(gpuvp.output != qemu.output for gpuvp, qemu in runs):
         sys.exit(f"{arguments}: gpuvp and qemu print different results")
     return min(run[0] for run in runs), min(run[1] for run in runs)
 
 
 def main() -> None:
-    source = HERE / "programs/core_workloads.cpp"
-    subprocess.run([GPUVP, "cc", "-O2", "-std=c++20", "-o", "workloads", source], check=True)
+    build("core_workloads")
     print(f"{'':16}{'gpuvp':>8}{'qemu':>10}{'ratio':>8}")
     ratios = []
     for name in WORKLOADS:

@@ -7,9 +7,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent.parent
+from measuring import GPUVP, ROOT
+
 SETS = ["kernel_set", "held_out", "development_dense", "development_irregular", "micro_sm", "micro_memory"]
 
 
@@ -20,7 +20,7 @@ def times_in(text: str) -> dict[str, float]:
 def compare(name: str, lists_kernels: bool) -> None:
     stem = name if name == "kernel_set" else f"kernel_time/{name}"
     measured = times_in((ROOT / f"reference/h100/{stem}.csv").read_text())
-    command = [str(ROOT / "build/bin/gpuvp"), "run", str(ROOT / f"reference/programs/{stem}.cu"), "--backend", "cpu"]
+    command = [GPUVP, "run", str(ROOT / f"reference/programs/{stem}.cu"), "--backend", "cpu"]
     with tempfile.TemporaryDirectory() as folder:
         run = subprocess.run(command, cwd=folder, check=False, capture_output=True, text=True)
     if run.returncode != 0:

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <functional>
 
+#include "apps/benchmarks/measuring.h"
 #include "gpu_bridge/backend_choice.h"
 #include "gpu_bridge/remote/worker.h"
 
@@ -113,9 +114,10 @@ std::vector<double> seconds_of(const std::vector<Action>& actions, int repeats) 
   std::vector<std::array<double, 11>> samples(actions.size());
   for (std::size_t round = 0; round < samples[0].size(); ++round) {
     for (std::size_t i = 0; i < actions.size(); ++i) {
-      const auto start = std::chrono::steady_clock::now();
-      for (int repeat = 0; repeat < repeats; ++repeat) actions[i]();
-      samples[i][round] = to_seconds(std::chrono::steady_clock::now() - start) / repeats;
+      const auto repeatedly = [&] {
+        for (int repeat = 0; repeat < repeats; ++repeat) actions[i]();
+      };
+      samples[i][round] = seconds_for(CLOCK_MONOTONIC, repeatedly) / repeats;
     }
   }
   std::vector<double> medians;
@@ -165,10 +167,5 @@ bool measure(const std::string& backend) {
 }  // namespace gpuvp::apps
 
 int main(int argc, char** argv) {
-  try {
-    return gpuvp::apps::measure(argc > 1 ? argv[1] : "cpu") ? 0 : 1;
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "bench_loopback: {}\n", error.what());
-    return 2;
-  }
+  return gpuvp::apps::run_benchmark("bench_loopback", [&] { return gpuvp::apps::measure(argc > 1 ? argv[1] : "cpu"); });
 }

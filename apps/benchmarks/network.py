@@ -3,21 +3,18 @@
 
 import argparse
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
-HERE = Path(__file__).resolve().parent
-GPUVP = HERE.parent.parent / "build" / "bin" / "gpuvp"
+from measuring import GPUVP, PROGRAMS, timed
+
 BANDWIDTH, LATENCY = 12.32e9, 0.98e-6  # of the InfiniBand preset
 
 
-class Run(NamedTuple):
+class Job(NamedTuple):
     figures: dict[int, float]
     messages: int
     seconds: float
@@ -29,20 +26,15 @@ def figures_in(text: str) -> dict[int, float]:
     return {int(row[0]): float(row[1]) for row in rows}
 
 
-def simulate(ranks: int, *arguments: object) -> Run:
+def simulate(ranks: int, *arguments: object) -> Job:
     """One rank on each node."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [str(GPUVP), "run", str(HERE / "programs" / "mpi_patterns.cpp"), "--backend", "cpu", "--out", folder]
+        command = [GPUVP, "run", str(PROGRAMS / "mpi_patterns.cpp"), "--backend", "cpu", "--out", folder]
         command += ["--set", f"nodes={ranks}", "--set", f"tenants.main.ranks={ranks}", "--", *map(str, arguments)]
-        start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        if status != 0:
-            sys.exit(f"this failed: {' '.join(command)}")
+        run = timed(command)
         summary = json.loads(Path(folder, "summary.json").read_text())
         messages = sum(rank["messages_sent"] for rank in summary["tenants"]["main"]["ranks"])
-        return Run(figures_in(Path(folder, "main.stdout").read_text()), messages, seconds, usage.ru_maxrss / 1024)
+        return Job(figures_in(run.output), messages, run.seconds, run.peak_mib)
 
 
 def compare_with_osu(pattern: str, measured_file: Path) -> None:

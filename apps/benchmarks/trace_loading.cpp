@@ -3,14 +3,13 @@
 #include <fmt/core.h>
 #include <rapidjson/filereadstream.h>
 #include <rapidjson/reader.h>
-#include <sys/resource.h>
 
 #include <cstdio>
-#include <ctime>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "apps/benchmarks/measuring.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"
@@ -67,41 +66,26 @@ void parse_and_keep_nothing(const std::filesystem::path& path) {
   if (rapidjson::Reader().Parse(stream, nothing).IsError()) throw Error("the generated trace is not JSON");
 }
 
-template <class Action>
-double cpu_seconds_of(Action action) {
-  const std::clock_t start = std::clock();
-  action();
-  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-}
-
-Bytes peak_memory() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return {static_cast<std::uint64_t>(usage.ru_maxrss) * 1024};
-}
-
 void measure(Bytes size) {
   const TemporaryFolder folder;
   const std::filesystem::path path = folder.path() / "trace.json";
   const std::uint64_t kernels = write_trace(path, size);
-  const double bare = cpu_seconds_of([&] { parse_and_keep_nothing(path); });
-  const double load = cpu_seconds_of([&] {
+  const double bare = seconds_for(CLOCK_PROCESS_CPUTIME_ID, [&] { parse_and_keep_nothing(path); });
+  const double load = seconds_for(CLOCK_PROCESS_CPUTIME_ID, [&] {
     if (platform::read_trace(path).contents.kernels != kernels) throw Error("the reader lost kernels");
   });
   fmt::print("A trace of {} with {} kernels, in CPU time:\n", to_text(size), kernels);
   fmt::print("  bare RapidJSON parse  {:.2f} s\n", bare);
   fmt::print("  read_trace            {:.2f} s, {:.2f} times the bare parse, in {}\n", load, load / bare,
-             to_text(peak_memory()));
+             to_text(usage_so_far().peak_memory));
 }
 
 }  // namespace
 }  // namespace gpuvp::apps
 
 int main(int argc, char** argv) {
-  try {
+  return gpuvp::apps::run_benchmark("bench_trace_loading", [&] {
     gpuvp::apps::measure(gpuvp::parse_bytes(argc > 1 ? argv[1] : "1GB"));
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "bench_trace_loading: {}\n", error.what());
-    return 1;
-  }
+    return true;
+  });
 }

@@ -1,11 +1,11 @@
 // Simulates ResNet-50 inference and BERT training on one GPU, against real time: bench_trace_sharing [REFERENCE_FOLDER]
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "apps/benchmarks/measuring.h"
 #include "base/files.h"
 #include "platform/machine/child_run.h"
 #include "platform/scenario/scenario.h"
@@ -18,21 +18,8 @@ constexpr Time short_run = 5s;
 constexpr double least_speed = 10;
 constexpr double most_growth = 11;
 
-struct Usage {
-  double seconds = 0;  ///< of the processor
-  Bytes peak_memory;
-};
-
 /// Of all simulations so far: each runs in a child process.
-Usage usage() {
-  rusage children{};
-  ::getrusage(RUSAGE_CHILDREN, &children);
-  const auto seconds = [](timeval time) {
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-  };
-  return {seconds(children.ru_utime) + seconds(children.ru_stime),
-          {static_cast<std::uint64_t>(children.ru_maxrss) * 1024}};
-}
+Usage usage() { return usage_so_far(RUSAGE_CHILDREN); }
 
 /// The best of three runs.
 Usage simulate_for(platform::RunPlan& plan, Time duration) {
@@ -78,13 +65,10 @@ tenants:
 }  // namespace gpuvp::apps
 
 int main(int argc, char** argv) {
-  try {
+  return gpuvp::apps::run_benchmark("bench_trace_sharing", [&] {
     const std::filesystem::path reference = argc > 1 ? argv[1] : "reference";
     bool met = true;
     for (const char* policy : {"time-slice", "mps"}) met = gpuvp::apps::measure(reference, policy) && met;
-    return met ? 0 : 1;
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "bench_trace_sharing: {}\n", error.what());
-    return 2;
-  }
+    return met;
+  });
 }

@@ -4,6 +4,13 @@
 #include <cstdio>
 #include <cstdlib>
 
+// Marks a function for both the CPU and the GPU.
+#ifdef __CUDACC__
+#define ON_BOTH __host__ __device__
+#else
+#define ON_BOTH
+#endif
+
 /// What the labs' harnesses and their checks share.
 namespace harness {
 

@@ -1,17 +1,15 @@
 // Runs the kernels of kernel_set.cu on the cpu back end, beside plain loops: bench_kernels [HOST_THREADS [KERNEL]]
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <ctime>
-#include <fstream>
 #include <functional>
-#include <iterator>
 
 #include "apps/benchmarks/kernels/plain_loops.h"
+#include "apps/benchmarks/measuring.h"
+#include "base/files.h"
 #include "base/random.h"
 #include "gpu_bridge/cpu/cpu_backend.h"
 
@@ -42,22 +40,13 @@ std::vector<std::byte> arguments(const Values&... values) {
   return bytes;
 }
 
-double seconds_for(clockid_t clock, const std::function<void()>& work) {
-  timespec start{}, end{};
-  ::clock_gettime(clock, &start);
-  work();
-  ::clock_gettime(clock, &end);
-  return static_cast<double>(end.tv_sec - start.tv_sec) + static_cast<double>(end.tv_nsec - start.tv_nsec) / 1e9;
-}
-
 class Comparison {
  public:
   Comparison(unsigned host_threads, std::string_view only)
       : backend_(make_cpu_backend({.host_threads = host_threads})),
         only_(only),
         clock_(host_threads == 1 ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC) {
-    std::ifstream file(KERNEL_SET_FATBIN, std::ios::binary);
-    const std::string fatbin(std::istreambuf_iterator<char>(file), {});
+    const std::string fatbin = read_file(KERNEL_SET_FATBIN, 64_MiB);
     const auto bytes = std::as_bytes(std::span(fatbin));
     module_ = backend_->load({{bytes.begin(), bytes.end()}}, device_window_end - module_variable_room.count);
     fmt::print("{:<20} {:>10} {:>10} {:>6}\n", "kernel", "cpu, ms", "loops, ms", "ratio");
@@ -97,9 +86,7 @@ class Comparison {
 
   /// Returns whether the targets are met.
   bool conclude() const {
-    rusage usage{};
-    ::getrusage(RUSAGE_SELF, &usage);
-    const Bytes extra = {static_cast<std::uint64_t>(usage.ru_maxrss) * 1024 - 2 * allocated_.count};
+    const Bytes extra = {usage_so_far().peak_memory.count - 2 * allocated_.count};
     const double ratio = std::exp(log_ratios_ / compared_);
     fmt::print("geometric mean {:.2f} (at most {}); peak memory beyond the buffers {} (at most {})\n", ratio,
                most_ratio, to_text(extra), to_text(most_extra_memory));
@@ -175,11 +162,8 @@ bool compare_all(Comparison& bench) {
 }  // namespace gpuvp::apps
 
 int main(int argc, char** argv) {
-  try {
+  return gpuvp::apps::run_benchmark("bench_kernels", [&] {
     gpuvp::apps::Comparison bench(argc > 1 ? std::stoi(argv[1]) : 2, argc > 2 ? argv[2] : "");
-    return gpuvp::apps::compare_all(bench) ? 0 : 1;
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "bench_kernels: {}\n", error.what());
-    return 2;
-  }
+    return gpuvp::apps::compare_all(bench);
+  });
 }

@@ -70,6 +70,10 @@ struct FreeWork {
 using Work = std::variant<KernelWork, CopyWork, FillWork, HostWork, ChildWork, NoWork, WaitWork, RecordWork,
                           AllocationWork, FreeWork>;
 
+inline bool allocates_or_frees(const Work& work) {
+  return std::holds_alternative<AllocationWork>(work) || std::holds_alternative<FreeWork>(work);
+}
+
 inline cudaGraphNodeType type_of(const Work& work) {
   constexpr cudaGraphNodeType types[] = {
       cudaGraphNodeTypeKernel,   cudaGraphNodeTypeMemcpy, cudaGraphNodeTypeMemset,    cudaGraphNodeTypeHost,

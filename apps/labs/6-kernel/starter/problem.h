@@ -4,12 +4,6 @@
 
 #include "lab_numbers.h"
 
-#ifdef __CUDACC__
-#define ON_BOTH __host__ __device__
-#else
-#define ON_BOTH
-#endif
-
 namespace problem {
 
 using Words = std::vector<std::uint32_t>;

@@ -4,12 +4,6 @@
 
 #include "lab_numbers.h"
 
-#ifdef __CUDACC__
-#define ON_BOTH __host__ __device__
-#else
-#define ON_BOTH
-#endif
-
 namespace problem {
 
 /// About 2 MiB of them, and no multiple of two.

@@ -52,6 +52,10 @@ bool is_joined(Call& call, const Capture& capture) {
 
 }  // namespace
 
+bool Capture::has_a_stream_in(const Context& context) const {
+  return std::ranges::any_of(streams, [&](const StreamPointer& stream) { return &stream->context == &context; });
+}
+
 void Capture::fail(cudaError_t code) {
   is_invalid = true;
   throw CudaError{code};
@@ -75,9 +79,8 @@ void forbid_capture(Call& call, const StreamPointer& stream) {
 }
 
 void forbid_capture(Call& call, const Context& context) {
-  const auto is_there = [&](const StreamPointer& stream) { return &stream->context == &context; };
   fail_captures(call, cudaErrorStreamCaptureUnsupported,
-                [&](const Capture& capture) { return std::ranges::any_of(capture.streams, is_there); });
+                [&](const Capture& capture) { return capture.has_a_stream_in(context); });
 }
 
 void forbid_capture(const Event& event) {

@@ -21,6 +21,7 @@ struct Capture {
   std::vector<std::shared_ptr<Stream>> streams;
   bool is_invalid = false;
 
+  bool has_a_stream_in(const Context& context) const;
   /// Invalidates it, and throws.
   [[noreturn]] void fail(cudaError_t code);
   void release_streams();

@@ -59,7 +59,7 @@ std::vector<Node*> Graph::all_nodes() const {
 
 Node& Graph::add(Context& context, Work work, std::span<Node* const> dependencies) {
   require(std::set(dependencies.begin(), dependencies.end()).size() == dependencies.size());
-  if (std::holds_alternative<AllocationWork>(work) || std::holds_alternative<FreeWork>(work)) has_memory_nodes_ = true;
+  if (allocates_or_frees(work)) has_memory_nodes_ = true;
   if (const auto* child = std::get_if<ChildWork>(&work)) child->graph->is_child = true;
   Node& node = *nodes_.emplace_back(new Node{*this, ++handles_.nodes_made_, &context, std::move(work)});
   handles_.nodes_.insert(&node);

@@ -29,8 +29,7 @@ std::shared_ptr<Executable> Graphs::executable(cudaGraphExec_t handle) const {
 
 void Graphs::forget(const Context& context) {
   std::erase_if(captures, [&](const std::shared_ptr<Capture>& capture) {
-    const auto is_there = [&](const auto& stream) { return &stream->context == &context; };
-    if (std::ranges::none_of(capture->streams, is_there)) return false;
+    if (!capture->has_a_stream_in(context)) return false;
     capture->release_streams();
     return true;
   });

@@ -7,8 +7,7 @@ namespace {
 
 /// New work for a node, which keeps its kind and its attributes.
 Work replacement_for(Call& call, Node& node, const MakeWork& make) {
-  require(!std::holds_alternative<AllocationWork>(node.work) && !std::holds_alternative<FreeWork>(node.work),
-          cudaErrorNotSupported);
+  require(!allocates_or_frees(node.work), cudaErrorNotSupported);
   Work work = make(call, *node.context);
   require(work.index() == node.work.index());
   if (auto* kernel = std::get_if<KernelWork>(&work);
@@ -155,8 +154,7 @@ cudaError_t add_to_graph(const char* name, cudaGraphNode_t* node, cudaGraph_t gr
     Context& context = call.context();
     Work work = make(call, context);
     Graph& target = handles.graph(graph);
-    const bool is_about_memory = std::holds_alternative<AllocationWork>(work) || std::holds_alternative<FreeWork>(work);
-    require(!is_about_memory || !target.is_child, cudaErrorNotSupported);
+    require(!allocates_or_frees(work) || !target.is_child, cudaErrorNotSupported);
     *node = handle_of(&add_node(target, context, std::move(work), handles.nodes(target, dependencies, count)));
   });
 }
