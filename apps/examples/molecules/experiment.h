@@ -17,7 +17,7 @@ class Experiment {
  public:
   Experiment(int argc, char** argv)
       : atoms(chain_length * argument(argc, argv, 1, "MOLECULES", 32, 1, 1 << 16)),
-        steps(argument(argc, argv, 2, "STEPS", 100, 1, 1 << 24)),
+        steps(argument(argc, argv, 2, "STEPS", 25, 1, 1 << 24)),
         position(atoms),
         velocity(atoms),
         force(atoms) {

@@ -96,11 +96,13 @@ TEST_F(CudaStudies, OneSlowNodeCostsTheNeedlesMoreThanEthernetDoes) {
   EXPECT_LT(microseconds({"case=ethernet"}) - usual, (slowed - usual) / 2);
 }
 
-TEST_F(CudaStudies, CoresAreFasterForFewMoleculesAndTheGpuForMany) {
-  choose("molecules/three_ways.yaml", "tenants.molecules.args=2 50");
+TEST_F(CudaStudies, CoresAreFastestForFewMoleculesAndTheGpuForMany) {
+  choose("molecules/three_ways.yaml", "tenants.molecules.args=2");
   EXPECT_LT(microseconds({"case=threads"}), microseconds({"case=gpu"}));
-  choose("molecules/three_ways.yaml", "tenants.molecules.args=64 5");
-  EXPECT_GT(microseconds({"case=threads"}), 2 * microseconds({"case=gpu"}));
+  choose("molecules/three_ways.yaml", "tenants.molecules.args=63 4");
+  const double on_the_gpu = microseconds({"case=gpu"});
+  EXPECT_GT(microseconds({"case=threads"}), 2 * on_the_gpu);
+  EXPECT_GT(microseconds({"case=dataflow"}), 1.5 * on_the_gpu);
 }
 
 TEST_F(Examples, RefuseABadArgumentByName) {
@@ -111,6 +113,7 @@ TEST_F(Examples, RefuseABadArgumentByName) {
 
 struct Example {
   std::string name, folder, scenario, which_case, source;
+  bool uses_dataflow = false;
 };
 
 /// Builds each example for this host too, and runs it under Open MPI with as many ranks as its scenario has.
@@ -128,11 +131,18 @@ class UnderOpenMpi : public Examples, public testing::WithParamInterface<Example
   Outcome run_natively(std::size_t ranks) const {
     Words build = uses_gpu ? Words{"nvcc", "-ccbin", "mpicxx", "-arch=native"} : Words{"mpicxx", "-fopenmp"};
     build.insert(build.end(), {"-O2", "-o", "native", source_path("apps/examples") / example.folder / example.source});
+    if (example.uses_dataflow) {
+      const std::filesystem::path library = source_path("platform/guest/dataflow");
+      build.insert(build.end(), {"-I", library});
+      for (const std::filesystem::directory_entry& file : std::filesystem::directory_iterator(library)) {
+        if (file.path().extension() == ".cpp") build.push_back(file.path());
+      }
+    }
     const Outcome built = workspace.execute(build);
     EXPECT_EQ(built.exit_code, 0) << built.err;
     // All ranks are on this host, so nothing need listen on its network.
-    return workspace.execute({"mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "^tcp", "--mca",
-                              "oob_tcp_if_include", "lo", "-np", std::to_string(ranks), "./native"});
+    return workspace.execute({"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "btl",
+                              "^tcp", "--mca", "oob_tcp_if_include", "lo", "-np", std::to_string(ranks), "./native"});
   }
 
   const Example& example = GetParam();
@@ -161,7 +171,9 @@ INSTANTIATE_TEST_SUITE_P(
                     Example{"all_to_all", "all_to_all", "ring_or_naive.yaml", "ring", "all_to_all.cpp"},
                     Example{"buffon", "buffon", "slow_node.yaml", "infiniband", "buffon.cu"},
                     Example{"molecules_on_threads", "molecules", "three_ways.yaml", "threads", "threads.cpp"},
-                    Example{"molecules_on_the_gpu", "molecules", "three_ways.yaml", "gpu", "gpu.cu"}),
+                    Example{"molecules_on_the_gpu", "molecules", "three_ways.yaml", "gpu", "gpu.cu"},
+                    Example{"molecules_as_components", "molecules", "three_ways.yaml", "dataflow", "components.cu",
+                            true}),
     [](const auto& parameter) { return parameter.param.name; });
 
 }  // namespace
