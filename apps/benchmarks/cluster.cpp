@@ -2,12 +2,11 @@
 // The defaults are a million jobs, backfill and best-fit.
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 
+#include "apps/benchmarks/measuring.h"
 #include "base/random.h"
 #include "platform/cluster/model/schedule.h"
 
@@ -80,9 +79,8 @@ Study make_study(std::uint32_t jobs, double load, const std::string& queue, cons
 double measure(std::uint32_t jobs, double load, const std::string& queue, const std::string& placement) {
   const Study study = make_study(jobs, load, queue, placement);
   NoSharing sharing;
-  const std::clock_t start = std::clock();
-  const Outcome outcome = schedule(study, sharing);
-  const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  Outcome outcome;
+  const double seconds = seconds_for(CLOCK_PROCESS_CPUTIME_ID, [&] { outcome = schedule(study, sharing); });
 
   if (std::ranges::count(outcome.jobs, JobStatus::finished, &JobOutcome::status) != jobs) {
     throw std::runtime_error("not all jobs have finished");
@@ -96,12 +94,6 @@ double measure(std::uint32_t jobs, double load, const std::string& queue, const 
   return seconds;
 }
 
-Bytes peak_memory() {
-  rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-  return {static_cast<std::uint64_t>(usage.ru_maxrss) * 1024};
-}
-
 /// Returns whether the targets are met.
 bool compare(std::uint32_t jobs, const std::string& queue, const std::string& placement) {
   const double baseline = measure(jobs, 0.95, "fifo", "first-fit");
@@ -111,19 +103,17 @@ bool compare(std::uint32_t jobs, const std::string& queue, const std::string& pl
   fmt::print("at 95% load: {:.1f} s (at most {}), {:.1f} times fifo with first-fit\n", seconds, most_seconds,
              seconds / baseline);
   fmt::print("in overload, ten times the jobs cost {:.1f} times as much (at most {})\n", growth, most_growth);
-  fmt::print("peak memory: {} (at most {})\n", to_text(peak_memory()), to_text(most_memory));
-  return seconds <= most_seconds && growth <= most_growth && peak_memory() <= most_memory;
+  const Bytes peak_memory = usage_so_far().peak_memory;
+  fmt::print("peak memory: {} (at most {})\n", to_text(peak_memory), to_text(most_memory));
+  return seconds <= most_seconds && growth <= most_growth && peak_memory <= most_memory;
 }
 
 }  // namespace
 }  // namespace gpuvp::apps
 
 int main(int argc, char** argv) {
-  try {
+  return gpuvp::apps::run_benchmark("bench_cluster", [&] {
     const auto jobs = static_cast<std::uint32_t>(argc > 1 ? std::stoul(argv[1]) : 1'000'000);
-    return gpuvp::apps::compare(jobs, argc > 2 ? argv[2] : "backfill", argc > 3 ? argv[3] : "best-fit") ? 0 : 1;
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "bench_cluster: {}\n", error.what());
-    return 2;
-  }
+    return gpuvp::apps::compare(jobs, argc > 2 ? argv[2] : "backfill", argc > 3 ? argv[3] : "best-fit");
+  });
 }

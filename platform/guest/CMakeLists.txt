@@ -43,7 +43,7 @@ add_subdirectory(mpi)
 add_subdirectory(dataflow)
 
 if(CUDAToolkit_FOUND)
-  configure_file(removed_calls.h ${GPUVP_GUEST_DIR}/removed_calls.h COPYONLY)
+  configure_file(cuda/removed_calls.h ${GPUVP_GUEST_DIR}/removed_calls.h COPYONLY)
   list(APPEND guest_flags -idirafter ${GPUVP_CUDA_INCLUDE_DIR})
 
   guest_unit(runtime FOLDER cuda SOURCES address_picker allocations compiler_calls context devices driver errors events
