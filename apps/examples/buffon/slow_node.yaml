@@ -1,5 +1,5 @@
 # Which costs a job that hardly communicates more: a slow network, or one slow node?
-# Try: gpuvp sweep slow_node.yaml --vary case=one_node,infiniband,ethernet,slow_node
+# Try: gpuvp sweep slow_node.yaml --backend cpu --vary case=one_node,infiniband,ethernet,slow_node
 version: 1
 nodes: 4
 gpu: {model: t4}

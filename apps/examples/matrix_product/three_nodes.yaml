@@ -1,5 +1,5 @@
 # When do three nodes multiply two matrices faster than one?
-# Try: gpuvp sweep three_nodes.yaml --vary gpu.model=t4,h100 --vary case=one_node,infiniband,ethernet
+# Try: gpuvp sweep three_nodes.yaml --backend cpu --vary gpu.model=t4,h100 --vary case=one_node,infiniband,ethernet
 version: 1
 nodes: 3
 gpu: {model: t4}
