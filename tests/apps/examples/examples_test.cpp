@@ -112,8 +112,8 @@ TEST_F(Examples, RefuseABadArgumentByName) {
 }
 
 struct Example {
-  std::string name, folder, scenario, which_case, source;
-  bool uses_dataflow = false;
+  std::string scenario, which_case;
+  std::filesystem::path source;  ///< beside the scenario
 };
 
 /// Builds each example for this host too, and runs it under Open MPI with as many ranks as its scenario has.
@@ -130,8 +130,8 @@ class UnderOpenMpi : public Examples, public testing::WithParamInterface<Example
 
   Outcome run_natively(std::size_t ranks) const {
     Words build = uses_gpu ? Words{"nvcc", "-ccbin", "mpicxx", "-arch=native"} : Words{"mpicxx", "-fopenmp"};
-    build.insert(build.end(), {"-O2", "-o", "native", source_path("apps/examples") / example.folder / example.source});
-    if (example.uses_dataflow) {
+    build.insert(build.end(), {"-O2", "-o", "native", source});
+    if (read_file(source, 1_MiB).find("<gpuvp/dataflow.h>") != std::string::npos) {
       const std::filesystem::path library = source_path("platform/guest/dataflow");
       build.insert(build.end(), {"-I", library});
       for (const std::filesystem::directory_entry& file : std::filesystem::directory_iterator(library)) {
@@ -146,35 +146,40 @@ class UnderOpenMpi : public Examples, public testing::WithParamInterface<Example
   }
 
   const Example& example = GetParam();
-  const bool uses_gpu = example.source.ends_with(".cu");
+  const std::filesystem::path source =
+      source_path("apps/examples/" + example.scenario).replace_filename(example.source);
+  const bool uses_gpu = source.extension() == ".cu";
 };
 
 TEST_P(UnderOpenMpi, AnExamplePrintsWhatItDoesInTheSimulator) {
-  const std::string scenario = example.folder + "/" + example.scenario, which = "case=" + example.which_case;
-  const Outcome simulated = simulate(scenario, {which});
+  const std::string which = "case=" + example.which_case;
+  const Outcome simulated = simulate(example.scenario, {which});
   const std::string ranks = "/tenants/" + tenant() + "/ranks";
   const Outcome native = run_natively(workspace.summary().has(ranks) ? workspace.summary().size(ranks) : 1);
   EXPECT_EQ(native.exit_code, 0) << native.err;
   EXPECT_EQ(native.out, simulated.out);
   std::cout << native.out << "natively: " << native.err << "on cpu: " << simulated.err;
   if (!uses_gpu) return;
-  const Outcome on_the_card = simulate(scenario, {which}, "cuda");
+  const Outcome on_the_card = simulate(example.scenario, {which}, "cuda");
   EXPECT_EQ(on_the_card.out, simulated.out);
   std::cout << "on cuda: " << on_the_card.err;
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Examples, UnderOpenMpi,
-    testing::Values(Example{"matrix_product", "matrix_product", "three_nodes.yaml", "infiniband", "matrix_product.cu"},
-                    Example{"shallow_water", "shallow_water", "gpudirect.yaml", "gpudirect", "shallow_water.cu"},
-                    Example{"gradients", "gradients", "server_or_ring.yaml", "ring", "gradients.cu"},
-                    Example{"all_to_all", "all_to_all", "ring_or_naive.yaml", "ring", "all_to_all.cpp"},
-                    Example{"buffon", "buffon", "slow_node.yaml", "infiniband", "buffon.cu"},
-                    Example{"molecules_on_threads", "molecules", "three_ways.yaml", "threads", "threads.cpp"},
-                    Example{"molecules_on_the_gpu", "molecules", "three_ways.yaml", "gpu", "gpu.cu"},
-                    Example{"molecules_as_components", "molecules", "three_ways.yaml", "dataflow", "components.cu",
-                            true}),
-    [](const auto& parameter) { return parameter.param.name; });
+const Example all_examples[] = {
+    {"all_to_all/ring_or_naive.yaml", "ring", "all_to_all.cpp"},
+    {"batched_products/unlike_gpus.yaml", "two_level", "batched_products.cu"},
+    {"buffon/slow_node.yaml", "infiniband", "buffon.cu"},
+    {"gradients/server_or_ring.yaml", "ring", "gradients.cu"},
+    {"matrix_product/three_nodes.yaml", "infiniband", "matrix_product.cu"},
+    {"molecules/three_ways.yaml", "dataflow", "components.cu"},
+    {"molecules/three_ways.yaml", "gpu", "gpu.cu"},
+    {"molecules/three_ways.yaml", "threads", "threads.cpp"},
+    {"shallow_water/gpudirect.yaml", "gpudirect", "shallow_water.cu"},
+    {"video/failing_node.yaml", "two_level", "video.cu"},
+};
+
+INSTANTIATE_TEST_SUITE_P(Examples, UnderOpenMpi, testing::ValuesIn(all_examples),
+                         [](const auto& parameter) { return parameter.param.source.stem().string(); });
 
 }  // namespace
 }  // namespace gpuvp::tests
