@@ -51,6 +51,13 @@ std::string key_of(std::string_view title) {
 
 }  // namespace
 
+bool Row::has_decimal_point() const {
+  return std::ranges::any_of(cells, [](std::string_view cell) {
+    const std::size_t point = cell.find('.');
+    return point != std::string_view::npos && is_number(cell) && !may_group_digits(cell, point);
+  });
+}
+
 double Row::number(const Column& column, double least, double most) const {
   const double value = read(column, [&](std::string_view cell) { return parse_number(cell, decimal_mark); });
   if (value >= least && value <= most) return value;

@@ -26,6 +26,8 @@ struct Row {
   char decimal_mark = '.';
 
   std::string_view text(const Column& column) const { return column.index < cells.size() ? cells[column.index] : ""; }
+  /// Whether a cell has a point that can only be a decimal mark.
+  bool has_decimal_point() const;
   double number(const Column& column, double least, double most) const;
   std::uint64_t count(const Column& column, std::uint64_t most) const;
   std::uint64_t count_or(std::uint64_t if_empty, const Column& column, std::uint64_t most) const {

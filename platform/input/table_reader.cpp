@@ -11,6 +11,7 @@ namespace {
 
 constexpr Bytes buffer_size = 2_MiB;
 constexpr std::size_t most_rows_to_a_header = 30;
+constexpr std::size_t most_rows_to_a_point = 1000;
 
 bool ends_line(char letter) { return letter == '\n' || letter == '\r'; }
 
@@ -42,14 +43,15 @@ void check_version(const Row& row) {
 TableReader::TableReader(UnpackedFile& file) : file_(file) {
   refuse_other_files(file);
   refill();
+  // Spreadsheets write semicolons where the comma is the decimal mark.
+  if (search(";", most_rows_to_a_point, &Row::has_decimal_point)) mark_with_semicolons_ = '.';
 }
 
 bool TableReader::search(std::string_view separators, std::size_t most_rows,
                          const std::function<bool(const Row&)>& fits) {
   for (const char separator : separators) {
     separator_ = separator;
-    // Spreadsheets write semicolons where the comma is the decimal mark.
-    row_.decimal_mark = separator == ';' ? ',' : '.';
+    row_.decimal_mark = separator == ';' ? mark_with_semicolons_ : '.';
     rewind();
     for (std::size_t rows = 0; rows < most_rows && position_ < std::min(buffer_.size(), longest_row.count); ++rows) {
       split_row();

@@ -51,6 +51,7 @@ class TableReader {
   Bytes read_;
   bool is_all_read_ = false;
   char separator_ = ',';
+  char mark_with_semicolons_ = ',';
   Row row_;
   std::deque<std::string> unquoted_;  ///< the row's cells that differ from their text in the buffer
 };

@@ -3,6 +3,8 @@ gpuvp_test(command_tests
     recording_test.cpp run_test.cpp serve_test.cpp
   USES test_workspace)
 add_dependencies(command_tests product)
+gpuvp_test(job_command_tests SOURCES jobs_test.cpp USES test_workspace)
+add_dependencies(job_command_tests gpuvp)
 add_subdirectory(examples)
 add_subdirectory(labs)
 add_subdirectory(plugins)

@@ -82,7 +82,7 @@ void LogBuilder::refuse_if_mostly_bad() const {
   if (contents.bad_row_count <= loaded_.log.jobs.size()) return;
   const BadRow& first = contents.bad_rows.front();
   throw InputError(fmt::format("line {}: {}{}", first.line, first.cause,
-                               contents.bad_row_count > 1 ? "\nMost of its rows are bad, so it is not used" : ""));
+                               contents.bad_row_count > 1 ? ". Most of its rows are bad, so it is not used" : ""));
 }
 
 Job LogBuilder::job_of(const LoggedJob& logged) {

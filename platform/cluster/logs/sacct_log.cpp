@@ -33,7 +33,8 @@ class SacctReader {
   SacctReader(const Header& header, char separator, LogBuilder& builder)
       : header_(header), fields_(header, builder.options()), separator_(separator), builder_(builder) {
     for (const std::string_view title : free_text_titles) {
-      if (header.has(title)) free_text_.push_back(header.find(title));
+      // Lists of resources have commas too, so a surplus cell could be anywhere.
+      if (header.has(title) && separator != ',') free_text_.push_back(header.find(title));
     }
     builder.contents().has_times = fields_.has_times();
     if (!fields_.has_gpus())
@@ -146,15 +147,19 @@ Header header_of_fields(TableReader& table, const std::vector<std::string>& fiel
   std::vector<std::string_view> titles(fields.begin(), fields.end());
   if (!is_sacct(Header(titles)))
     throw InputError("the list of its fields needs JobID or JobIDRaw, and at least one more");
-  // With -p, rows end in a separator.
-  const auto fits = [&](const Row& row) {
-    return row.cells.size() == fields.size() + (row.cells.back().empty() ? 1 : 0);
+  const Column id = Header(titles).find(Header(titles).has("JobID") ? "JobID" : "JobIDRaw");
+  const auto has_rows_of = [&](std::size_t width) {
+    return table.search("|,;\t", rows_searched, [&](const Row& row) {
+      return row.cells.size() == width && is_id(row.text(id)) && (width == fields.size() || row.cells.back().empty());
+    });
   };
-  const auto is_exact = [&](const Row& row) { return row.cells.size() == fields.size(); };
-  if (!table.search("|,;\t", rows_searched, is_exact) && !table.search("|,;\t", rows_searched, fits)) {
+  // With -p, rows end in a separator.
+  if (!has_rows_of(fields.size()) && !has_rows_of(fields.size() + 1)) {
     table.search("|", 1, [](const Row& /*row*/) { return true; });
-    throw InputError(fmt::format("line 1 has {} fields, and the list names {}. Give the list that sacct was given",
-                                 table.row().cells.size(), fields.size()));
+    throw InputError(
+        fmt::format("its rows do not fit the list of fields: line 1 has {}, and the list names {}. Give the list that "
+                    "sacct was given",
+                    table.row().cells.size(), fields.size()));
   }
   titles.resize(table.row().cells.size());
   table.rewind();

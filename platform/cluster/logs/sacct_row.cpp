@@ -106,7 +106,9 @@ void SacctFields::read_times(const Row& row, SacctJob& job) const {
     logged.time_limit = std::chrono::minutes(row.count(time_limit_minutes_, longest_time / 1min));
   }
   const bool has_elapsed = has_value(row, elapsed_);
-  if (has_elapsed) logged.run_time = span_in(row, elapsed_);
+  if (has_elapsed)
+    logged.run_time = elapsed_.title == "Elapsed" ? span_in(row, elapsed_)
+                                                  : std::chrono::seconds(row.count(elapsed_, longest_time / 1s));
 
   const bool started = has_started(row, job);
   // A job that never ran has no Start or Eligible to stand for a Submit that the output lacks.

@@ -35,6 +35,10 @@ bool is_job(const Row& row) {
   return row.cells.size() >= field_count && std::ranges::all_of(std::span(row.cells).first(field_count), is_numeric);
 }
 
+bool is_comment(const Row& row, char separator) {
+  return row.cells.front().starts_with(';') || (separator == ';' && row.cells.front().empty());
+}
+
 std::string_view name_in(const Row& row, const Column& column) {
   return row.text(column).starts_with('-') ? "" : row.text(column);
 }
@@ -46,8 +50,6 @@ double either(const Row& row, const Column& first, const Column& second, double 
 }
 
 void read_job(const Row& row, LogBuilder& builder) {
-  // A comment starts with a semicolon, which may also be the separator.
-  if (row.cells.front().empty() ? row.decimal_mark == ',' : row.cells.front().starts_with(';')) return;
   if (row.cells.size() < field_count) {
     throw InputError(fmt::format("it has {} of the {} fields of a job", row.cells.size(), field_count));
   }
@@ -84,7 +86,12 @@ void read_job(const Row& row, LogBuilder& builder) {
 bool read_swf_log(TableReader& table, LogBuilder& builder) {
   if (!table.search(" ,;", most_rows_to_a_job, is_job)) return false;
   table.rewind();
-  builder.read_rows(table, [&](const Row& row) { read_job(row, builder); });
+  builder.read_rows(table, [&](const Row& row) {
+    if (!is_comment(row, table.separator())) read_job(row, builder);
+  });
+  if (!builder.options().processors_are_gpus) {
+    builder.assume(builder.jobs().size(), "a processor is taken for a CPU. For a GPU, set jobs.processor");
+  }
   return true;
 }
 
