@@ -1,5 +1,6 @@
 gpuvp_program(bench_trace_loading SOURCES trace_loading.cpp USES gpuvp_trace_readers)
 gpuvp_program(bench_trace_sharing SOURCES trace_sharing.cpp USES gpuvp_machine)
+gpuvp_program(bench_report SOURCES report.cpp USES gpuvp_machine)
 gpuvp_program(bench_cluster SOURCES cluster.cpp USES gpuvp_cluster_model)
 if(CUDAToolkit_FOUND)
   add_subdirectory(kernels)

@@ -14,7 +14,6 @@ namespace {
 constexpr std::size_t any_kernel = 0, anything = 1;
 
 constexpr std::size_t most_sums_at_once = 8;
-constexpr std::size_t longest_name = 200;
 constexpr Bytes room_for_kinds = 1_MiB;
 constexpr std::size_t most_tracks = 10'000;
 
@@ -70,7 +69,7 @@ void CompactTimeline::add_span(TrackId track, std::string_view name, Time start,
                                std::initializer_list<SpanDetail> details) {
   if (static_cast<std::size_t>(track) >= tracks_.size()) return;
   Track& row = tracks_[static_cast<std::size_t>(track)];
-  Span span{.kind = kind_of(name.substr(0, longest_name), details), .start = std::max(start / 1ns, row.open_until)};
+  Span span{.kind = kind_of(name, details), .start = std::max(start / 1ns, row.open_until)};
   span.end = std::max(end / 1ns, span.start);
   span.busy = span.end - span.start;
   numbers_.clear();

@@ -29,7 +29,7 @@ std::string percent_cell(const Row& row) {
 
 std::string name_cell(const Row& row) {
   const std::string& name = row.kernel->name;
-  return name.size() <= longest_printed_name ? name : name.substr(0, longest_printed_name - 3) + "...";
+  return name.size() <= longest_printed_name ? name : fmt::format("{:.{}}...", name, longest_printed_name - 3);
 }
 
 std::string banks_cell(const Row& row) {
@@ -37,12 +37,7 @@ std::string banks_cell(const Row& row) {
   return ways ? fmt::format("{:.1f}-way", *ways) : std::string(no_value);
 }
 
-struct Column {
-  std::string_view title;
-  std::string (*cell)(const Row&);
-};
-
-constexpr Column columns[] = {
+constexpr TextColumn<Row> columns[] = {
     {"kernel", name_cell},
     {"of", [](const Row& row) { return row.tenant; }},
     {"launches", [](const Row& row) { return std::to_string(row.kernel->launches); }},
@@ -83,13 +78,7 @@ std::string kernel_table(const Results& results) {
   std::ranges::stable_sort(rows, std::greater{}, [](const Row& row) { return row.kernel->time_alone; });
   const std::size_t left_out = rows.size() - std::min(rows.size(), most_printed_kernels);
   rows.resize(rows.size() - left_out);
-
-  std::vector<std::vector<std::string>> cells;
-  for (const Column& column : columns) {
-    cells.push_back({std::string(column.title)});
-    for (const Row& row : rows) cells.back().push_back(column.cell(row));
-  }
-  return text_table(cells) + (left_out > 0 ? fmt::format("and {} more in summary.json\n", left_out) : "");
+  return text_table(rows, columns) + (left_out > 0 ? fmt::format("and {} more in summary.json\n", left_out) : "");
 }
 
 }  // namespace gpuvp::platform

@@ -169,7 +169,7 @@ std::string activity_csv(std::span<const ActivitySample> samples) {
     std::vector<NodeActivity> nodes;
     for (std::size_t node = 0; node < end.nodes.size(); ++node) nodes.push_back(end.nodes[node] - start.nodes[node]);
     const Period period(std::move(nodes), end.time - start.time);
-    const std::string imbalance = cell(period.imbalance());
+    const std::string imbalance = cell(Figure(period.imbalance()));
     for (std::size_t node = 0; node < period.nodes.size(); ++node) {
       text += fmt::format("{},{},{}", to_seconds(start.time), to_seconds(end.time), node);
       for_each_figure(period, period.nodes[node],

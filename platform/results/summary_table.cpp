@@ -11,11 +11,6 @@
 namespace gpuvp::platform {
 namespace {
 
-struct Column {
-  std::string_view title;
-  std::string (*cell)(const TenantResult&);
-};
-
 std::string time_or_none(Time time) { return time == Time{} ? std::string(no_value) : to_text(time); }
 
 /// How long, and mostly behind whom.
@@ -25,7 +20,7 @@ std::string wait_cell(Time total, const std::map<std::string, Time>& behind) {
   return fmt::format("{} behind {}{}", to_text(total), longest->first, behind.size() > 1 ? " and others" : "");
 }
 
-constexpr Column columns[] = {
+constexpr TextColumn<TenantResult> columns[] = {
     {"tenant", [](const TenantResult& tenant) { return tenant.name; }},
     {"status", [](const TenantResult& tenant) { return std::string(status_name(tenant.status)); }},
     {"took",
@@ -57,19 +52,10 @@ constexpr Column columns[] = {
      [](const TenantResult& tenant) { return wait_cell(tenant.cores.waiting, tenant.cores.waiting_behind); }},
 };
 
-std::string tenant_rows(const std::vector<TenantResult>& tenants) {
-  std::vector<std::vector<std::string>> cells;
-  for (const Column& column : columns) {
-    cells.push_back({std::string(column.title)});
-    for (const TenantResult& tenant : tenants) cells.back().push_back(column.cell(tenant));
-  }
-  return text_table(cells);
-}
-
 }  // namespace
 
 std::string summary_table(const Results& results) {
-  std::string text = tenant_rows(results.tenants) + kernel_table(results) + cache_table(results);
+  std::string text = text_table(results.tenants, columns) + kernel_table(results) + cache_table(results);
   if (results.nodes.size() > 1) return text + node_table(results);
   for (const GpuResult& gpu : results.gpus) {
     if (gpu.statistics.contexts.empty()) continue;

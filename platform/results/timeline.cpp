@@ -59,6 +59,7 @@ void Timeline::write_name(std::string_view kind, std::size_t group, std::size_t 
 
 void Timeline::span(TrackId track, std::string_view name, Time start, Time end,
                     std::initializer_list<SpanDetail> details) {
+  name = name.substr(0, longest_name);
   if (compact_ != nullptr) compact_->add_span(track, name, start, end, details);
   if (full_) return;
   const auto index = static_cast<std::size_t>(track);
@@ -66,7 +67,7 @@ void Timeline::span(TrackId track, std::string_view name, Time start, Time end,
   const std::int64_t from = whole_nanoseconds(start);
   const std::int64_t length = whole_nanoseconds(end) - from;
   line_ = R"({"ph":"X","name":)";
-  append_json_string(line_, name.substr(0, longest_name));
+  append_json_string(line_, name);
   append(line_, FMT_COMPILE(R"(,"pid":{},"tid":{},"ts":{}.{:03},"dur":{}.{:03})"), group_of_track_[index], index + 1,
          from / 1000, from % 1000, length / 1000, length % 1000);
   for (const SpanDetail& detail : details) {

@@ -4,27 +4,35 @@
 /** @typedef {{label: string, colour: string, data: Point[] | (number | null)[], style?: object}} Series */
 /**
  * An axis of numbers. `most` ends it.
- * @typedef {{format: Format, title?: string, most?: number, log?: boolean}} Axis
+ * @typedef {{format: Format, title?: string, most?: number}} Axis
  */
 
 /** @param {Axis} axis @param {number} reach the greatest value on it */
-function scaleOf({format, title, most, log}, reach) {
+function scaleOf({format, title, most}, reach) {
   // Round numbers of seconds are not round numbers of hours.
-  const unit = format === timeText ? timeUnitFor(reach) : undefined;
+  const unit = format === timeText ? unitFor(TIME_UNITS, reach > 2 ? reach / 4 : reach) : undefined;
   /** @type {Format} */
-  const callback = value => {
-    if (log) return Number.isInteger(Math.log10(value)) ? format(value) : "";
-    return unit ? inUnit(value, unit) : format(value);
-  };
-  const stepSize = unit && reach > 0 && !log ? unit[0] * roundStep(reach / unit[0] / 7) : undefined;
+  const callback = value => unit ? inUnit(value, unit) : format(value).replace(/\.0+(?=\D)/, "");
+  const stepSize = unit && reach > 0 ? unit[0] * roundStep(reach / unit[0] / 7) : undefined;
   return {
-    type: log ? "logarithmic" : "linear",
-    beginAtZero: !log,
+    type: "linear",
+    beginAtZero: true,
     max: most,
     title: {display: Boolean(title), text: title},
-    ticks: {callback, stepSize, includeBounds: false, maxRotation: 0, autoSkip: !log, maxTicksLimit: log ? 99 : 9},
-    grid: {drawBorder: false, drawOnChartArea: !log},
+    ticks: {callback, stepSize, includeBounds: false, maxRotation: 0, maxTicksLimit: 9},
+    grid: {drawBorder: false},
   };
+}
+
+/** @param {string} title */
+function logTimeScale(title) {
+  const round = TIME_UNITS.flatMap(([size]) => size < 1 ? [size, 10 * size, 100 * size] : [size, 10 * size]);
+  /** @param {{min: number, max: number, ticks: object[]}} scale */
+  function afterBuildTicks(scale) {
+    scale.ticks = round.filter(value => value >= 0.99 * scale.min && value <= 1.01 * scale.max).map(value => ({value}));
+  }
+  return {type: "logarithmic", afterBuildTicks, title: {display: true, text: title}, ticks: {callback: timeText},
+    grid: {drawBorder: false}};
 }
 
 /** @param {Series[]} series @param {"x" | "y"} axis */
@@ -61,6 +69,10 @@ function chart(title, type, series, {scales, tooltip, draw, labels, note}) {
 /** @param {Format} format */
 const seriesLabel = format => (/** @type {TooltipItem} */ item) => `${item.dataset.label}: ${format(item.parsed.y)}`;
 
+/** @param {Axis} x @param {Axis} y */
+const curveTooltip = (x, y) =>
+  ({title: (/** @type {TooltipItem[]} */ [item]) => x.format(item.parsed.x), label: seriesLabel(y.format)});
+
 /**
  * Curves over an axis of numbers.
  * @param {string} title @param {Series[]} series @param {Axis} x @param {Axis} y
@@ -69,7 +81,7 @@ function lineChart(title, series, x, y, note = "") {
   const end = reachOf(series, "x");
   return chart(title, "line", series, {
     scales: {x: scaleOf({most: end, ...x}, end), y: scaleOf(y, reachOf(series, "y"))},
-    tooltip: {title: (/** @type {TooltipItem[]} */ [item]) => x.format(item.parsed.x), label: seriesLabel(y.format)},
+    tooltip: curveTooltip(x, y),
     note,
   });
 }

@@ -35,10 +35,11 @@ function platformSection(run) {
   return section("Platform",
     hint("The darker a core, the busier it was.", kinds.length < nodes.length &&
       " Nodes that are built alike are drawn once, with the means of their figures."),
-    box("diagram",
+    box("sideways", box("diagram",
       nodes.length > 1 && box("bus network",
         `Network: ${linkText(setup.network)}, ${switches > 1 ? `${switches} switches under a spine` : "one switch"}`),
-      box(nodes.length > 1 ? "hanging" : "", kinds.slice(0, MOST_NODE_KINDS).map(alike => nodeBlock(run, alike)))),
+      box(kinds.length > 1 ? "branching" : nodes.length > 1 ? "hanging" : "",
+        kinds.slice(0, MOST_NODE_KINDS).map(alike => nodeBlock(run, alike))))),
     kinds.length > MOST_NODE_KINDS && hint(`These are ${MOST_NODE_KINDS} of ${kinds.length} kinds of node.`));
 }
 

@@ -4,7 +4,7 @@
 /** @typedef {[size: number, name: string]} Unit */
 
 /** @type {Unit[]} */
-const TIME_UNITS = [[1e-9, "ns"], [1e-6, "µs"], [1e-3, "ms"], [1, "s"], [60, "min"], [3600, "h"], [86400, "days"]];
+const TIME_UNITS = [[1e-9, "ns"], [1e-6, "µs"], [1e-3, "ms"], [1, "s"], [60, "min"], [3600, "h"], [86400, "d"]];
 /** @type {Unit[]} */
 const BYTE_UNITS = [[1, "B"], [2 ** 10, "KiB"], [2 ** 20, "MiB"], [2 ** 30, "GiB"], [2 ** 40, "TiB"]];
 
@@ -18,17 +18,11 @@ const numberText = value =>
 /** @param {Unit[]} units @param {number} value */
 const unitFor = (units, value) => units.filter(([size]) => size <= Math.abs(value)).pop() ?? units[0];
 
-/**
- * Minutes, hours and days begin at two of them.
- * @param {number} seconds
- */
-const timeUnitFor = seconds => unitFor(TIME_UNITS, seconds > 2 ? seconds / 2 : seconds);
-
 /** @param {number} value @param {Unit} unit */
 const inUnit = (value, [size, name]) => value === 0 ? "0" : `${numberText(value / size)}\u00a0${name}`;
 
 /** @type {Format} */
-const timeText = seconds => inUnit(seconds, timeUnitFor(seconds));
+const timeText = seconds => inUnit(seconds, unitFor(TIME_UNITS, seconds));
 /** @type {Format} */
 const bytesText = bytes => inUnit(bytes, unitFor(BYTE_UNITS, bytes));
 /** @type {Format} */

@@ -19,6 +19,7 @@ function jobsAnswer({jobs, cluster, simulated_seconds: simulated = 0}) {
   const statuses = Object.entries(status).flatMap(([name, count]) =>
     count ? [`${numberText(count)} ${JOB_STATUS_WORDS[name] ?? name}`] : []);
   const [what, allocation = 0] = cluster.gpus > 0 ? ["GPUs", jobs.gpu_allocation] : ["cores", jobs.cpu_allocation];
+  const total = sum(Object.values(status).map(count => count ?? 0));
   const [worstOff] = ranked(jobs.users ?? [], user => user.mean_wait_seconds ?? 0);
 
   return answerSection(
@@ -26,15 +27,15 @@ function jobsAnswer({jobs, cluster, simulated_seconds: simulated = 0}) {
     finding("plain", fill !== undefined && `With requests for ${percentText(fill)} of them, `,
       strong(`${finePercentText(allocation)} of the ${what}`), ` were allocated${fill ? "" : " on average"}.`,
       Boolean(jobs.gpu_fragmentation) &&
-        ` Another ${finePercentText(jobs.gpu_fragmentation ?? 0)} were free, but in pieces that jobs could not use.`),
+        ` Another ${finePercentText(jobs.gpu_fragmentation ?? 0)} were free, but of no use to the typical job.`),
     stretch >= NOTABLE_SLOWDOWN &&
       finding("warning", "Once started, the mean job took ", strong(`${factorText(stretch)} as long`), " as alone."),
     (jobs.users?.length ?? 0) > 1 && Boolean(worstOff.mean_wait_seconds) && finding("plain", "The jobs of ",
       nameTag(worstOff.name), ` waited longest, ${timeText(worstOff.mean_wait_seconds ?? 0)} on average.`,
       jobs.fairness !== undefined && ` Fairness between users is ${jobs.fairness.toFixed(2)}, where 1 is even.`),
     statuses.length > 0 &&
-      finding("plain", simulated > 0 ? `After ${timeText(simulated)}, of` : "Of", ` ${counted(jobs.count, "job")}, `,
-        listed(statuses, Infinity), "."),
+      finding("plain", simulated > 0 ? `After ${timeText(simulated)}, of` : "Of", ` ${counted(total, "job")}`,
+        fill !== undefined && " drawn from the log", ", ", listed(statuses, Infinity), "."),
     firstFindings(jobs.never_fit ?? [], ({count, reason}) =>
       finding("bad", strong(`${counted(count, "job")} can never run`), ": ", messageTag(reason)),
     "reasons are in summary.json"));
@@ -43,7 +44,7 @@ function jobsAnswer({jobs, cluster, simulated_seconds: simulated = 0}) {
 /** @type {Record<string, string | undefined>} */
 const JOB_STATUS_WORDS = {
   running: "still ran", waiting: "still waited", not_submitted: "had yet to come", never_fits: "fitted no node",
-  never_started: "never started", placed: "found a place", no_room: "found no room",
+  never_started: "had no run time in the log", placed: "found a place", no_room: "found no room",
 };
 
 /** @param {Distribution} wait */
@@ -64,6 +65,7 @@ function clusterSection({jobs, cluster}, rows) {
     x: isFilled ? row.requested_gpus / cluster.gpus : row.start_seconds,
     y: row[column] / (whole ? row[whole] : 1),
   }));
+  const percentAxis = {format: finePercentText};
   /** @param {string} column */
   const has = column => rows.some(row => row[column] > 0);
   const allocated = [["allocated_gpus", "gpus", "GPUs", colourAt(0)], ["allocated_cpus", "cpus", "cores", colourAt(2)]]
@@ -74,25 +76,29 @@ function clusterSection({jobs, cluster}, rows) {
     has("waiting_jobs") && !isFilled &&
       lineChart("Queue length", [area("waiting jobs", colourAt(1), curve("waiting_jobs"))], x, {format: numberText}),
     allocated.length > 0 &&
-      lineChart(`Allocated ${allocated.map(({label}) => label).join(" and ")}`, allocated, x, shareAxis()),
+      lineChart(`Allocated ${allocated.map(({label}) => label).join(" and ")}`, allocated, x, percentAxis),
     has("fragmented_gpus") &&
       lineChart("Fragmentation", [area("GPUs", colourAt(3), curve("fragmented_gpus", "gpus"))], x,
-        {format: finePercentText}, "The share of the GPUs that is free, but in pieces that jobs cannot use."),
-    lineChart("Running jobs", [area("running jobs", GREY, curve("running_jobs"))], x, {format: numberText})));
+        percentAxis, "The share of the GPUs that is free, but of no use to a job drawn at random from the log."),
+    !isFilled && lineChart("Running jobs", [area("running jobs", GREY, curve("running_jobs"))], x, {format: numberText})));
 }
 
 /** @param {JobsSummary} summary */
 function waitsSection({jobs}) {
   const rows = [{title: "wait", times: jobs.wait}, {title: "completion time", times: jobs.completion}]
     .flatMap(({title, times}) => times?.count ? [{title, ...times}] : []);
-  const series = rows.map(({title, quantiles_seconds: quantiles = []}, index) => ({
+  const x = {...shareAxis(), title: "share of the jobs"};
+  const series = rows.filter(row => row.max_seconds > 0).map(({title, quantiles_seconds: quantiles = []}) => ({
     label: title,
-    colour: colourAt(1 - index),
+    colour: colourAt(title === "wait" ? 1 : 0),
     data: quantiles.map((seconds, place) => ({x: place / (quantiles.length - 1), y: seconds > 0 ? seconds : NaN})),
   }));
   return rows.length > 0 && section("Waits", box("charts",
-    lineChart("Jobs, from the shortest time to the longest", series, {...shareAxis(), title: "share of the jobs"},
-      {format: timeText, log: true}, "A curve starts where the times are no longer zero."),
+    series.length > 0 && chart(`Jobs by their ${series.map(({label}) => label).join(" and ")}`, "line", series, {
+      scales: {x: scaleOf(x, 1), y: logTimeScale("at most")},
+      tooltip: curveTooltip(x, {format: timeText}),
+      note: "A curve starts where its times are no longer zero.",
+    }),
     table(rows, [
       {title: "from submission", value: row => row.title},
       {title: "mean", value: row => row.mean_seconds, format: timeText},
@@ -121,9 +127,10 @@ function usersSection({jobs: {users = []}}) {
 /** @param {NodeGroup[]} groups */
 function clusterDiagram(groups) {
   const largest = ranked(groups, group => group.nodes).slice(0, 18), rest = groups.length - largest.length;
-  return section("Cluster", box("diagram", box("bus network", "Scheduler"), box("hanging", largest.map(group =>
+  return section("Cluster", box("groups", largest.map(group =>
     block(group.gpus > 0 ? "gpu" : "cpu", counted(group.nodes, "node"),
-      `${counted(group.cores, "core")}${group.memory_bytes ? `, ${bytesText(group.memory_bytes)}` : ""}`,
-      group.gpus > 0 && [`${group.gpus} × `, nameTag(group.gpu_type || "GPU")], group.gpus > 0 && group.sharing)))),
+      group.cores !== undefined && counted(group.cores, "core"),
+      group.memory_bytes !== undefined && bytesText(group.memory_bytes),
+      group.gpus > 0 && [`${group.gpus} × `, nameTag(group.gpu_type || "GPU")], group.gpus > 0 && group.sharing))),
   rest > 0 && hint(`${counted(rest, "rarer kind")} of node are left out.`));
 }

@@ -20,9 +20,18 @@ function sweepPage(sweep) {
 /** @param {Sweep} sweep @param {number} key */
 const valuesOf = (sweep, key) => [...new Set(sweep.points.map(point => point.values[key]))];
 
+/**
+ * "sharing" for "gpu.sharing", if no other key ends so. A tenant's key keeps the tenant.
+ * @param {Sweep} sweep @param {number} key
+ */
+function briefKey({keys}, key) {
+  const brief = keys.map(name => name.replace(/^(tenants|gpu|cpu|jobs|network)\.(?!count$)/, ""));
+  return shortened(brief.filter(name => name === brief[key]).length > 1 ? keys[key] : brief[key]);
+}
+
 /** @param {Sweep} sweep @param {SweepPoint} point */
-const pointTags = (sweep, point) => listed(point.values.map((value, key) =>
-  element("code", {}, nameTag(`${shortened(sweep.keys[key])}=${value}`))), Infinity);
+const pointTags = (sweep, point) => point.values.flatMap((value, key) =>
+  [key > 0 && " ", element("code", {}, nameTag(`${briefKey(sweep, key)}=${value}`))]);
 
 /** @param {Sweep} sweep @param {Figure[]} varying */
 function sweepAnswer(sweep, varying) {
@@ -31,11 +40,11 @@ function sweepAnswer(sweep, varying) {
   function tell(figure) {
     const points = pointsBy(sweep, figure), best = points[0], worst = points[points.length - 1];
     const ties = points.filter(point => figureText(figure, point) === figureText(figure, best)).length - 1;
-    const [good, bad] = figure.better < 0 ? ["lowest", "highest"] : ["highest", "lowest"];
+    const [good, bad] = figure.better === 0 ? ["at most", "at least"] : ["at best", "at worst"];
     return finding("plain", "The ", strong(figure.title),
       figure.tenant !== undefined && [" of ", nameTag(figure.tenant)],
-      ` is ${good}, `, strong(figureText(figure, best)), ", with ", pointTags(sweep, best),
-      ties > 0 && ` (and at ${counted(ties, "other point")})`, `; and ${bad}, ${figureText(figure, worst)}, with `,
+      ` is ${good} `, strong(figureText(figure, best)), ", with ", pointTags(sweep, best),
+      ties > 0 && ` (tied with ${numberText(ties)} more)`, `, and ${bad} ${figureText(figure, worst)}, with `,
       pointTags(sweep, worst), ".");
   }
   return answerSection(
@@ -86,7 +95,7 @@ function sweepChart(sweep, figure, across) {
   const places = valuesOf(sweep, across);
   /** @param {SweepPoint} point */
   const others = point => point.values.flatMap((value, key) =>
-    key === across ? [] : [`${shortened(sweep.keys[key].replace(/^tenants\./, ""))}=${value}`]).join(", ");
+    key === across ? [] : [`${briefKey(sweep, key)}=${value}`]).join(", ");
   const groups = grouped(sweep.points, others);
   const series = groups.slice(0, PALETTE.length).map((points, index) => ({
     label: others(points[0]) || figure.title,

@@ -82,5 +82,5 @@ function worstSlowdown(figures) {
   const slowdowns = figures.filter(figure => figure.title === "slowdown");
   /** @param {SweepPoint} point */
   const value = point => greatest(slowdowns.map(figure => figure.value(point) ?? 0)) || undefined;
-  return slowdowns.length > 1 ? [{title: "worst slowdown", format: factorText, better: -1, rank: -1, value}] : [];
+  return slowdowns.length > 1 ? [{title: "highest slowdown", format: factorText, better: -1, rank: -1, value}] : [];
 }

@@ -14,7 +14,7 @@ function timelineSection(run) {
   /** @param {string[]} names */
   const keys = (...names) => names.map(name => element("kbd", {}, name));
   return section("Timeline",
-    box("toolbar", view.range, tracks.length > 16 && filter, button("Zoom in", () => view.zoom(2)),
+    box("toolbar", view.range, tracks.length > 8 && filter, button("Zoom in", () => view.zoom(2)),
       button("Zoom out", () => view.zoom(1 / 2)), button("Whole run", () => view.zoom(0))),
     box("timeline", view.scroller, view.tooltip),
     box("legend", colours, nameTag("pale: polling, or a kernel held up to over twice its time", paintColour(1)),

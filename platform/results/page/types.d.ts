@@ -178,7 +178,7 @@ interface JobsUser {
 
 interface NodeGroup {
   nodes: number;
-  cores: number;
+  cores?: number;
   memory_bytes?: number;
   gpus: number;
   gpu_type?: string;

@@ -83,7 +83,7 @@ function kernelErrorsSection(tenants) {
   const times = kernels.flatMap(({x, y}) => [x, y]);
   const least = 10 ** Math.floor(Math.log10(Math.min(...times))), most = 10 ** Math.ceil(Math.log10(greatest(times)));
   /** @param {string} title */
-  const scale = title => ({...scaleOf({format: timeText, title, most, log: true}, most), min: least});
+  const scale = title => ({...logTimeScale(title), min: least, max: most});
   const series = tenants.map(tenant => ({label: tenant.name, colour: tenant.colour, style: {pointRadius: 4},
     data: kernels.filter(kernel => kernel.tenant === tenant).map(({name, x, y}) => ({name, x, y}))}));
   const plot = chart("One launch, alone", "scatter", series, {
