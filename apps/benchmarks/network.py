@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks the network model against OSU's measurements and the textbook, and times large MPI jobs."""
+"""Checks the network model against OSU's and NCCL's measurements and the textbook, and times large MPI jobs."""
 
 import argparse
 import json
@@ -43,6 +43,31 @@ def compare_with_osu(pattern: str, measured_file: Path) -> None:
     print(f"{pattern}: {statistics.mean(errors):.1%} from {measured_file.name} on average, {max(errors):.0%} at worst")
 
 
+def all_reduce_on_nvlink(sizes: list[int]) -> dict[int, float]:
+    """In microseconds, on eight A100s, from a trace with a kernel for each size."""
+    events = [{"ph": "X", "cat": "kernel", "name": f"nccl {size}", "ts": 10 * order, "dur": 1,
+               "args": {"stream": 7, "Collective name": "allreduce", "In msg nelems": size, "dtype": "Byte"}}
+              for order, size in enumerate(sizes)]
+    scenario = {"cpu": {"cores": 8}, "gpu": {"model": "a100", "count": 8}, "network": {"gpu_link": "nvlink"},
+                "tenants": {"job": {"trace": "trace.json", "ranks": 8}}}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "trace.json").write_text(json.dumps({"traceEvents": events}))
+        Path(folder, "job.yaml").write_text(json.dumps(scenario))
+        subprocess.run([GPUVP, "run", "job.yaml", "--out", "out"], cwd=folder, check=True, capture_output=True)
+        table = json.loads(Path(folder, "out", "summary.json").read_text())["tenants"]["job"]["kernel_table"]
+    return {int(row["name"].split()[1]): row["seconds"] / row["launches"] * 1e6 for row in table}
+
+
+def compare_with_nccl(measured_file: Path) -> None:
+    rows = (line.split() for line in measured_file.read_text().splitlines())
+    measured = {int(row[0]): float(row[4]) for row in rows if row[2:4] == ["float", "sum"] and row[0] != "0"}
+    simulated = all_reduce_on_nvlink(list(measured))
+    errors = {size: simulated[size] / figure - 1 for size, figure in measured.items()}
+    for size, error in errors.items():
+        print(f"{size:12} B {simulated[size]:10.1f} us, measured {measured[size]:10.1f} us {error:+7.1%}")
+    print(f"all-reduce: {statistics.mean(map(abs, errors.values())):.1%} from {measured_file.name} on average")
+
+
 def compare_ring(ranks: int, size: int) -> None:
     textbook = 2 * (ranks - 1) * (LATENCY + size / (ranks * BANDWIDTH))
     simulated = simulate(ranks, "allreduce", size).figures[size] * 1e-6
@@ -64,6 +89,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--latency", type=Path, help="the output of osu_latency")
     parser.add_argument("--bandwidth", type=Path, help="the output of osu_bw")
+    parser.add_argument("--nccl", type=Path, help="the output of all_reduce_perf on eight A100s")
     parser.add_argument("--ring", action="store_true", help="all-reduce 256 MiB on 8 and 32 nodes; needs 10 GiB")
     parser.add_argument("--scale", action="store_true", help="time halo exchanges on up to 64 nodes")
     options = parser.parse_args()
@@ -71,6 +97,8 @@ def main() -> None:
     for pattern in ("latency", "bandwidth"):
         if measured_file := getattr(options, pattern):
             compare_with_osu(pattern, measured_file)
+    if options.nccl:
+        compare_with_nccl(options.nccl)
     for ranks in (8, 32) if options.ring else ():
         compare_ring(ranks, 256 << 20)
     if options.scale or len(sys.argv) == 1:

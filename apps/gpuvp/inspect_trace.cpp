@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,7 @@ namespace gpuvp::apps {
 namespace {
 
 using platform::Trace;
+using platform::TraceCollective;
 using platform::TraceContents;
 using platform::TraceOperation;
 using platform::TraceStep;
@@ -54,6 +56,35 @@ StepTotals add_up(const Trace& trace) {
   return totals;
 }
 
+struct CollectiveTotal {
+  std::uint64_t calls = 0, of_unknown_size = 0;
+  Bytes size;
+};
+
+std::map<TraceCollective::Kind, CollectiveTotal> add_up_collectives(const Trace& trace) {
+  std::map<TraceCollective::Kind, CollectiveTotal> totals;
+  for (const TraceCollective& collective : trace.collectives) {
+    const std::size_t listed = trace.groups[collective.group].ranks.size();
+    const auto size = collective.whole_size(listed > 0 ? listed : trace.world_size.value_or(trace.contents.gpus));
+    CollectiveTotal& total = totals[collective.kind];
+    ++total.calls;
+    if (!size) ++total.of_unknown_size;
+    total.size += size.value_or(Bytes{});
+  }
+  return totals;
+}
+
+void print_collectives(const Trace& trace) {
+  if (trace.collectives.empty()) return;
+  fmt::print("\n  {:>10}{:>10}  Collective, in the replayed steps\n", "Size", "Calls");
+  for (const auto& [kind, total] : add_up_collectives(trace)) {
+    const bool has_sizes = total.of_unknown_size < total.calls;
+    fmt::print(
+        "  {:>10}{:>10}  {}{}\n", has_sizes ? to_text(total.size) : "unknown", total.calls, name_of(kind),
+        has_sizes && total.of_unknown_size > 0 ? fmt::format(", {} of unknown size", total.of_unknown_size) : "");
+  }
+}
+
 struct CutWords {
   std::string_view for_json;
   std::string_view for_people;
@@ -77,7 +108,9 @@ void print_json(const Trace& trace) {
   json.field("steps", contents.steps).field("cut_at", words_for(contents.cut).for_json);
   if (!trace.gpus.front().name.empty()) json.field("gpu_name", trace.gpus.front().name);
   if (trace.gpu_memory) json.field("gpu_memory_bytes", trace.gpu_memory->count);
-  json.field("one_rank_of_many", trace.one_rank_of_many);
+  json.field("one_rank_of_many", trace.one_rank_of_many).field("ranks", contents.ranks);
+  if (trace.rank) json.field("rank", *trace.rank);
+  if (trace.world_size) json.field("world_size", *trace.world_size);
 
   json.key("replayed").begin_object().field("steps", trace.steps.size());
   json.field("mean_step_seconds", to_seconds(totals.mean_duration)).field("kernels", totals.all_kernels.launches);
@@ -86,6 +119,11 @@ void print_json(const Trace& trace) {
   for (const KernelTotal& kernel : totals.top_kernels) {
     json.begin_object().field("name", kernel.name).field("launches", kernel.launches);
     json.field("seconds", to_seconds(kernel.time)).end_object();
+  }
+  json.end_array().key("collectives").begin_array();
+  for (const auto& [kind, total] : add_up_collectives(trace)) {
+    json.begin_object().field("kind", name_of(kind)).field("calls", total.calls).field("bytes", total.size.count);
+    json.field("calls_of_unknown_size", total.of_unknown_size).end_object();
   }
   json.end_array().end_object();
 
@@ -107,6 +145,9 @@ void print_text(std::string_view file, const Trace& trace) {
   fmt::print("{}: {}\n", file, contents.format);
   row("Taken on", fmt::format("{} ({})", counted(contents.gpus, "GPU", "GPUs"),
                               gpu.empty() ? "the file does not say which" : shown(gpu)));
+  if (contents.ranks > 1)
+    row("Ranks", fmt::format("{}; the memory, steps and tables are those of rank 0", contents.ranks));
+  if (trace.rank && trace.world_size > 1U) row("Rank", fmt::format("{} of {}", *trace.rank, *trace.world_size));
   row("Kernels", fmt::format("{}, {} in all", contents.kernels, to_text(contents.kernel_time)));
   row("Other work", fmt::format("{}, {}, {}", counted(contents.copies, "copy", "copies"),
                                 counted(contents.memsets, "memset", "memsets"),
@@ -122,6 +163,7 @@ void print_text(std::string_view file, const Trace& trace) {
   for (const KernelTotal& kernel : totals.top_kernels) {
     fmt::print("  {:>10}{:>10}  {}\n", to_text(kernel.time), kernel.launches, shown(kernel.name));
   }
+  print_collectives(trace);
   if (!trace.notices.empty()) fmt::print("\n");
   for (const std::string& notice : trace.notices) fmt::print("notice: {}\n", notice);
 }

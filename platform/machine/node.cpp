@@ -115,6 +115,10 @@ Node::~Node() = default;
 
 OperatingSystem& Node::os() { return *module_->os; }
 
+void Node::release_kernel(const GpuContext& context, std::uint32_t stream) {
+  module_->gpus[context.gpu].device.release_kernel(context.registers - gpu_address(context.gpu), stream);
+}
+
 void Node::slow_down(double factor) {
   os().scheduler().slow_down(factor);
   for (models::Core& core : module_->cores) core.set_clock({os().core_clock(core.index()).hertz / factor});

@@ -27,6 +27,9 @@ class Node {
   /// A number that no other process on this node has.
   std::uint32_t take_process_number() { return processes_++; }
 
+  /// As GpuDevice::release_kernel. No driver has a part in that.
+  void release_kernel(const GpuContext& context, std::uint32_t stream);
+
   /// From now on its cores, and the kernels that start, take `factor` times their usual time.
   void slow_down(double factor);
   Time slowed(Time usual) const;

@@ -128,10 +128,6 @@ class ProgramTenant : public Tenant {
     end(TenantStatus::failed, cause);
   }
 
-  std::string of_rank(std::uint32_t number, const std::string& text) const {
-    return ranks_.size() == 1 ? text : fmt::format("rank {}: {}", number, text);
-  }
-
   std::vector<mpi::RankPlace> rank_places() {
     std::vector<mpi::RankPlace> places;
     for (const RankSpec& rank : spec_.ranks) {

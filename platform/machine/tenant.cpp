@@ -37,6 +37,10 @@ void Tenant::lose_unless_ended(std::uint32_t number) {
   lose_rank(number);
 }
 
+std::string Tenant::of_rank(std::uint32_t number, const std::string& text) const {
+  return spec_.ranks.size() == 1 ? text : fmt::format("rank {}: {}", number, text);
+}
+
 std::string Tenant::loss_of(std::uint32_t number) const {
   return fmt::format("its node {} was down at {}", spec_.ranks[number].node, to_text(machine_.now()));
 }

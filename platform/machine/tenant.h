@@ -39,7 +39,8 @@ class Tenant {
   virtual void start_rank(std::uint32_t number) = 0;
   /// Its node has failed, before it started or since. `result_` has it as lost already.
   virtual void lose_rank(std::uint32_t number) = 0;
-  /// For a message.
+  // For messages.
+  std::string of_rank(std::uint32_t number, const std::string& text) const;
   std::string loss_of(std::uint32_t number) const;
 
   Node& node_of(std::uint32_t rank) const { return machine_.node(spec_.ranks[rank].node); }

@@ -16,6 +16,6 @@ target_include_directories(gpuvp_gpu_reader PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 gpuvp_library(gpuvp_scenario
   SOURCES
-    cpu_reader.cpp device_reader.cpp listed_nodes.cpp network_reader.cpp node_reader.cpp number_list.cpp overrides.cpp placement.cpp plugin_reader.cpp
-    scenario.cpp scenario_document.cpp tenant_reader.cpp
+    cpu_reader.cpp device_reader.cpp listed_nodes.cpp network_reader.cpp node_reader.cpp number_list.cpp overrides.cpp placement.cpp
+    plugin_reader.cpp scenario.cpp scenario_document.cpp tenant_reader.cpp trace_loader.cpp
   USES gpuvp_gpu_reader gpuvp_gpu_engine gpuvp_input gpuvp_plugin_loader gpuvp_scheduling_policies gpuvp_trace_readers)

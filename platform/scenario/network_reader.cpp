@@ -24,9 +24,6 @@ NetworkSpec ethernet() {
           .message_cost = 2us};
 }
 
-/// What NCCL's all-reduce reaches between eight A100s, and its least time there over the ring's 14 steps.
-constexpr models::LinkDescription nvlink{{235e9}, 2500ns};
-
 void read_link(const Setting& group, models::LinkDescription& link) {
   if (const auto bandwidth = group.find("bandwidth")) {
     link.bandwidth = bandwidth->bandwidth();
@@ -40,10 +37,10 @@ void read_link(const Setting& group, models::LinkDescription& link) {
 
 std::optional<models::LinkDescription> read_gpu_link(const Setting& setting) {
   if (setting.node().kind != YamlNode::Kind::map) {
-    return setting.choice("link between GPUs", gpu_links) == "nvlink" ? std::optional(nvlink) : std::nullopt;
+    return setting.choice("link between GPUs", gpu_links) == "nvlink" ? std::optional(default_nvlink) : std::nullopt;
   }
   setting.allow_keys(link_keys);
-  models::LinkDescription link = nvlink;
+  models::LinkDescription link = default_nvlink;
   read_link(setting, link);
   return link;
 }

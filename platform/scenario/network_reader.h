@@ -8,6 +8,9 @@
 
 namespace gpuvp::platform {
 
+/// What NCCL's all-reduce reaches between eight A100s, and its least time there over the ring's 14 steps.
+inline constexpr models::LinkDescription default_nvlink{{235e9}, 2500ns};
+
 NetworkSpec read_network(const Setting& network);
 
 /// All of one event but its time and its node.

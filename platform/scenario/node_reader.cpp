@@ -134,6 +134,9 @@ void read_nodes(const Setting& root, const std::filesystem::path& folder, Scenar
     if (scenario.nodes.empty()) nodes->fail("there must be at least one node");
   }
   if (const auto network = root.find("network")) scenario.network = read_network(*network);
+  if (const std::optional<models::LinkDescription> link = scenario.network.nvlink) {
+    for (GpuSpec& gpu : scenario.gpus) gpu.description.peer_link = {link->bandwidth, link->latency};
+  }
   if (const auto events = root.find("events")) scenario.events = read_events(*events, scenario.nodes.size());
   scenario.devices = read_devices(root, given, most_gpus_on_a_node(scenario));
 }

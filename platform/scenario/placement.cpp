@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <ranges>
 #include <set>
 
-#include "platform/traces/trace.h"
+#include "platform/scenario/trace_loader.h"
 
 namespace gpuvp::platform {
 namespace {
@@ -19,8 +18,9 @@ class Placer {
       : scenario_(scenario), ranks_on_node_(scenario.nodes.size()), tenants_on_gpu_(scenario.gpus.size()) {}
 
   void place(std::vector<TenantEntry>& entries) {
+    TraceLoader traces([this](std::string text) { notice(std::move(text)); });
     for (TenantEntry& entry : entries) {
-      if (auto* spec = std::get_if<TraceSpec>(&entry.tenant.work)) load_trace(entry, *spec);
+      if (std::holds_alternative<TraceSpec>(entry.tenant.work)) traces.load(entry);
     }
     // Round-robin passes over what other tenants have asked for, so those come first.
     std::vector<std::vector<std::vector<RankSpec>>> places(entries.size());  // by entry and replica
@@ -41,44 +41,20 @@ class Placer {
     const std::vector<std::uint32_t> gpus = least_crowded_first(numbers(0, scenario_.gpus.size()), tenants_on_gpu_);
     std::vector<std::vector<std::size_t>> tenants_by_gpu(gpus.size());
     for (std::size_t tenant = 0; tenant < scenario_.tenants.size(); ++tenant) {
-      for (const std::uint32_t gpu : all_gpus(scenario_.tenants[tenant])) tenants_by_gpu[gpu].push_back(tenant);
+      for (const std::uint32_t gpu : all_gpus(scenario_.tenants[tenant].ranks)) tenants_by_gpu[gpu].push_back(tenant);
     }
     for (const std::uint32_t gpu : std::views::reverse(gpus)) plan_gpu(gpu, tenants_by_gpu[gpu]);
   }
 
  private:
-  static std::set<std::uint32_t> all_gpus(const TenantSpec& tenant) {
+  static std::set<std::uint32_t> all_gpus(std::span<const RankSpec> ranks) {
     std::set<std::uint32_t> gpus;
-    for (const RankSpec& rank : tenant.ranks) gpus.insert(rank.gpus.begin(), rank.gpus.end());
+    for (const RankSpec& rank : ranks) gpus.insert(rank.gpus.begin(), rank.gpus.end());
     return gpus;
   }
 
   void notice(std::string text) {
     if (std::ranges::count(scenario_.notices, text) == 0) scenario_.notices.push_back(std::move(text));
-  }
-
-  void load_trace(TenantEntry& entry, TraceSpec& spec) {
-    const Setting setting = entry.setting.require("trace");
-    std::shared_ptr<const Trace>& trace = traces_[spec.path];
-    if (!trace) trace = setting.with_place([&] { return std::make_shared<const Trace>(read_trace(spec.path)); });
-    spec.trace = trace;
-    for (const std::string& text : trace->notices) notice(fmt::format("{}: {}", spec.path.filename().string(), text));
-
-    TenantSpec& tenant = entry.tenant;
-    std::optional<Bytes>& memory = tenant.sharing.gpu_memory;
-    if (!memory) memory = trace->gpu_memory;
-    if (!memory) {
-      notice(fmt::format("the GPU memory footprint of \"{}\" is unknown, so it is taken to fit. Set {}.gpu_memory",
-                         tenant.name, entry.setting.name()));
-    } else if (tenant.gpu_memory_limit && *memory > *tenant.gpu_memory_limit) {
-      entry.setting.require("gpu_memory_limit")
-          .fail(fmt::format("the tenant's gpu_memory of {} does not fit. Raise the limit", to_text(*memory)));
-    }
-    if (entry.gpus && entry.gpus->size() > trace->gpus.size()) {
-      notice(fmt::format("{}.gpus names {} GPUs, and the trace uses only {}", entry.setting.name(), entry.gpus->size(),
-                         trace->gpus.size()));
-      entry.gpus->resize(trace->gpus.size());
-    }
   }
 
   void add_replicas(const TenantEntry& entry, const std::vector<std::vector<RankSpec>>& places) {
@@ -145,24 +121,49 @@ class Placer {
     for (std::size_t rank = 0; rank < entry.ranks; ++rank) {
       const std::uint32_t node = nodes[rank * nodes.size() / entry.ranks];
       ++ranks_on_node_[node];
-      ranks.push_back({node, take_gpus(entry, node)});
+      ranks.push_back({node, take_gpus(entry, node, ranks)});
     }
+    if (std::holds_alternative<TraceSpec>(entry.tenant.work)) note_gpus_of_trace(entry, ranks);
     return ranks;
   }
 
-  std::vector<std::uint32_t> take_gpus(const TenantEntry& entry, std::uint32_t node) {
+  /// A program's ranks each see all the GPUs that it names. A trace's ranks take them in turn.
+  std::vector<std::uint32_t> take_gpus(const TenantEntry& entry, std::uint32_t node,
+                                       std::span<const RankSpec> earlier) {
     const auto* spec = std::get_if<TraceSpec>(&entry.tenant.work);
+    const Trace* trace = spec != nullptr ? &trace_of(*spec, earlier.size()) : nullptr;
     const std::uint32_t first = scenario_.nodes[node].first_gpu;
     std::vector<std::uint32_t> gpus;
     if (entry.gpus) {
       for (const std::uint32_t gpu : *entry.gpus) gpus.push_back(first + gpu);
     } else {
       gpus = least_crowded_first(numbers(first, scenario_.gpus_of(node).size()), tenants_on_gpu_);
-      gpus.resize(std::min(spec != nullptr ? spec->trace->gpus.size() : 1, gpus.size()));
+    }
+    if (trace != nullptr) {
+      // Its ranks wait for each other, so they would rather share a GPU with another tenant.
+      std::vector<std::uint32_t> own_ranks(scenario_.gpus.size());
+      for (const RankSpec& rank : earlier) {
+        for (const std::uint32_t gpu : rank.gpus) ++own_ranks[gpu];
+      }
+      gpus = least_crowded_first(gpus, own_ranks);
+      gpus.resize(std::min(trace->gpus.size(), gpus.size()));
+    } else if (!entry.gpus && !gpus.empty()) {
+      gpus.resize(1);
     }
     for (const std::uint32_t gpu : gpus) ++tenants_on_gpu_[gpu];
-    if (spec != nullptr) cover_trace_gpus(entry.setting, *spec->trace, gpus);
+    if (trace != nullptr) cover_trace_gpus(entry.setting, *trace, gpus);
     return gpus;
+  }
+
+  void note_gpus_of_trace(const TenantEntry& entry, std::span<const RankSpec> ranks) {
+    const std::size_t used = all_gpus(ranks).size();
+    if (entry.gpus && entry.gpus->size() > used) {
+      notice(fmt::format("{}.gpus names {} GPUs, and the trace uses only {}", entry.setting.name(), entry.gpus->size(),
+                         used));
+    }
+    if (used >= ranks.size()) return;
+    notice(fmt::format("the {} ranks of \"{}\" share {} GPU{}. For one each, raise gpu.count or nodes", ranks.size(),
+                       entry.tenant.name, used, used == 1 ? "" : "s"));
   }
 
   void cover_trace_gpus(const Setting& setting, const Trace& trace, std::vector<std::uint32_t>& gpus) {
@@ -180,7 +181,7 @@ class Placer {
       // Missed deadlines are counted under every policy.
       if (!option || (key == "deadline" && std::holds_alternative<TraceSpec>(tenant.work))) continue;
       if (key == "priority" && scenario_.nodes[tenant.ranks.front().node].cpu.scheduler.policy == "priority") continue;
-      for (const std::uint32_t gpu : all_gpus(tenant)) {
+      for (const std::uint32_t gpu : all_gpus(tenant.ranks)) {
         const models::SharingOptions& sharing = scenario_.gpus[gpu].sharing;
         if (models::policy_uses(sharing, key)) continue;
         notice(fmt::format("{} is not used by the policy \"{}\"", option->name(), sharing.policy));
@@ -212,7 +213,6 @@ class Placer {
   std::vector<std::uint32_t> ranks_on_node_, tenants_on_gpu_;
   std::vector<const Setting*> settings_;  // of each of the scenario's tenants
   std::set<std::string> names_;
-  std::map<std::filesystem::path, std::shared_ptr<const Trace>> traces_;
 };
 
 }  // namespace

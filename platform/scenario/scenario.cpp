@@ -48,14 +48,17 @@ std::vector<std::uint32_t> Scenario::local_gpus(const RankSpec& rank) const {
 }
 
 bool Scenario::uses_network() const {
-  return nodes.size() > 1 ||
-         std::ranges::any_of(tenants, [](const TenantSpec& tenant) { return tenant.ranks.size() > 1; });
+  return nodes.size() > 1 || std::ranges::any_of(tenants, [](const TenantSpec& tenant) {
+           const auto* trace = std::get_if<TraceSpec>(&tenant.work);
+           return tenant.ranks.size() > 1 || (trace != nullptr && trace->job);
+         });
 }
 
 Scenario read_scenario(const ScenarioDocument& document) {
   Scenario scenario;
   place_tenants(read_keys_and_check_cases(document, scenario), scenario);
-  if (document.root().find("network") && !scenario.uses_network()) {
+  const bool has_peer_link = scenario.network.nvlink && scenario.gpus.size() > 1;
+  if (document.root().find("network") && !scenario.uses_network() && !has_peer_link) {
     scenario.notices.emplace_back("network is not used, since there is one node and no tenant has several ranks");
   }
   return scenario;

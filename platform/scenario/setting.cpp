@@ -46,10 +46,6 @@ void Setting::fail_at_key(std::string_view cause) const {
   fail_at(node_->key_place.empty() ? node_->place : node_->key_place, cause);
 }
 
-void Setting::fail_as_unreleased(std::string_view what, std::string_view way_out) const {
-  fail(fmt::format("{} are not in this release. {}", what, way_out));
-}
-
 Setting Setting::child(const YamlNode& node, std::string_view key) const {
   Setting child(node, named_files_);
   child.name_ = fmt::format("{}{}{}", name_, name_.empty() ? "" : ".", key);

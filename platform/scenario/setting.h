@@ -27,8 +27,6 @@ class Setting {
 
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail_at_key(std::string_view cause) const;
-  /// For what the format has, and this release cannot do yet.
-  [[noreturn]] void fail_as_unreleased(std::string_view what, std::string_view way_out) const;
   /// Gives the place to an InputError that `action` throws.
   template <class Action>
   auto with_place(Action action) const {

@@ -17,11 +17,10 @@ constexpr std::string_view tenant_keys[] = {
     "step_time", "gpu_memory", "arrivals", "period",   "native",   "replicas",
     "ranks",     "start",      "node",     "gpus",     "affinity", "gpu_memory_limit",
     "sm_share",  "mig",        "weight",   "priority", "deadline", "collectives"};
-constexpr std::string_view program_keys[] = {"args", "env", "stdin", "files", "ranks", "collectives"};
+constexpr std::string_view program_keys[] = {"args", "env", "stdin", "files", "collectives"};
 constexpr std::string_view algorithms[] = {"auto", "ring", "tree", "pairwise", "naive"};  // as mpi_abi::Algorithm
 constexpr std::string_view trace_keys[] = {"step_time", "gpu_memory", "arrivals", "period"};
 constexpr std::size_t longest_name = 100;
-constexpr std::int64_t most_processes = 1024;
 constexpr double highest_arrival_rate = 1e6;
 
 void check_name(const Setting& tenant) {
@@ -101,12 +100,16 @@ Frequency read_arrivals(const Setting& arrivals) {
   return rate;
 }
 
-TraceSpec read_trace_keys(const Setting& tenant, const std::filesystem::path& folder) {
+std::vector<std::filesystem::path> read_trace_files(const Setting& trace, const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  for (const Setting& file : trace.items()) files.push_back(file.file(folder));
+  if (files.empty()) trace.fail("name a file, or one for each rank");
+  return files;
+}
+
+TraceSpec read_trace_keys(const Setting& tenant) {
   refuse_keys(tenant, program_keys, "program");
-  const Setting trace = tenant.require("trace");
-  const std::vector<Setting> files = trace.items();
-  if (files.size() != 1) trace.fail_as_unreleased("traces of several ranks", "Name one file");
-  TraceSpec spec{.path = files.front().file(folder)};
+  TraceSpec spec;
   if (const auto step_time = tenant.find("step_time")) spec.step_time = step_time->time(1us);
   if (const auto arrivals = tenant.find("arrivals")) spec.arrivals = read_arrivals(*arrivals);
   if (const auto period = tenant.find("period")) {
@@ -161,7 +164,8 @@ TenantEntry read_tenant(const Setting& setting, const std::filesystem::path& fol
   if (setting.find("program")) {
     tenant.work = read_program(setting, folder);
   } else {
-    tenant.work = read_trace_keys(setting, folder);
+    tenant.work = read_trace_keys(setting);
+    entry.trace_files = read_trace_files(setting.require("trace"), folder);
   }
   if (const auto native = setting.find("native")) tenant.native = read_args(*native);
   if (const auto replicas = setting.find("replicas")) entry.replicas = replicas->integer(1, most_processes);

@@ -9,6 +9,8 @@
 
 namespace gpuvp::platform {
 
+inline constexpr std::uint32_t most_processes = 1024;
+
 /// One member of `tenants` as it is written: its trace is not read yet, and its ranks have no places.
 struct TenantEntry {
   Setting setting;
@@ -17,6 +19,7 @@ struct TenantEntry {
   std::uint32_t ranks = 1;
   std::vector<std::uint32_t> nodes;                ///< none for any
   std::optional<std::vector<std::uint32_t>> gpus;  ///< of each rank, as its node numbers them
+  std::vector<std::filesystem::path> trace_files;
 };
 
 /// `hardware` has the nodes, the cores and the GPUs that the tenants may name.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "platform/traces/nsight_collectives.h"
 #include "platform/traces/sqlite_file.h"
 
 namespace gpuvp::platform {
@@ -20,6 +21,8 @@ constexpr std::string_view kernel_table = "CUPTI_ACTIVITY_KIND_KERNEL";
 constexpr std::string_view copy_table = "CUPTI_ACTIVITY_KIND_MEMCPY";
 constexpr std::string_view memset_table = "CUPTI_ACTIVITY_KIND_MEMSET";
 constexpr std::string_view graph_table = "CUPTI_ACTIVITY_KIND_GRAPH_TRACE";
+
+constexpr std::size_t most_gpus = 64;
 
 // The values of the export's ENUM_ tables, which old releases lack.
 constexpr std::int64_t pageable_memory = 0;
@@ -76,9 +79,9 @@ class NsightReader {
  public:
   explicit NsightReader(const std::filesystem::path& path) : file_(path) {}
 
-  ProfilerLog read() {
+  ProfilerLog read(std::uint32_t rank) {
     log_.contents.format = "Nsight Systems export";
-    choose_process();
+    choose_process(rank);
     for (SqliteRows row = file_.select("StringIds", {"id", "value"}); row.next();) {
       strings_.emplace(row.integer(0), row.text(1));
     }
@@ -94,7 +97,7 @@ class NsightReader {
     read_calls();
     read_call_arguments("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION");
     read_call_arguments("CUPTI_ACTIVITY_KIND_CUDA_EVENT");
-    read_step_marks();
+    read_ranges();
     read_streams();
     read_gpus();
     read_memory_use();
@@ -105,25 +108,32 @@ class NsightReader {
   /// Whether a row with this globalPid or globalTid is of the chosen process. Some files have no such ids.
   bool is_chosen(std::int64_t global_id) const { return process_ == 0 || process_of(global_id) == process_; }
 
-  void choose_process() {
-    std::map<std::int64_t, double> busy_time;
-    std::set<std::int64_t> gpus;
+  /// The busiest process of each GPU is a rank.
+  void choose_process(std::uint32_t rank) {
+    std::map<std::int64_t, std::map<std::int64_t, double>> busy_time;  // by GPU and process
+    std::set<std::int64_t> processes;
     for (const std::string_view table : {kernel_table, copy_table, memset_table, graph_table}) {
       for (SqliteRows row = select_work(file_, table); row.next();) {
         const std::int64_t process = process_of(row.integer(process_column));
-        busy_time[process] +=
+        busy_time[physical_gpu(process, row.integer(device_column))][process] +=
             static_cast<double>(row.integer(end_column)) - static_cast<double>(row.integer(start_column));
-        gpus.insert(physical_gpu(process, row.integer(device_column)));
+        processes.insert(process);
       }
     }
-    if (busy_time.empty()) return;
-    process_ = std::ranges::max_element(busy_time, {}, [](const auto& entry) { return entry.second; })->first;
-    log_.contents.processes = busy_time.size();
-    log_.contents.gpus = gpus.size();
-    log_.is_distributed = busy_time.size() > 1 && gpus.size() > 1;
-    if (busy_time.size() == 1) return;
+    if (busy_time.size() > most_gpus) throw InputError(fmt::format("it has more than the limit of {} GPUs", most_gpus));
+    std::vector<std::int64_t> ranks;
+    for (const auto& [gpu, times] : busy_time) {
+      const auto busiest = std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; })->first;
+      if (std::ranges::count(ranks, busiest) == 0) ranks.push_back(busiest);
+    }
+    if (rank >= ranks.size()) return;
+    process_ = ranks[rank];
+    log_.contents.processes = processes.size();
+    log_.contents.ranks = ranks.size();
+    log_.contents.gpus = busy_time.size();
+    if (processes.size() == ranks.size()) return;
     log_.notices.push_back(
-        fmt::format("{} processes used a GPU, and only the busiest, {}, is replayed", busy_time.size(), process_));
+        fmt::format("{} processes used a GPU, and only the busiest of each GPU is replayed", processes.size()));
   }
 
   /// CUDA_VISIBLE_DEVICES gives each process its own numbers for the GPUs.
@@ -230,10 +240,16 @@ class NsightReader {
     }
   }
 
-  void read_step_marks() {
-    for (SqliteRows row = file_.select("NVTX_EVENTS", {"start", "end", "globalTid", "text", "textId"}); row.next();) {
-      const bool is_mark = row.text(3).starts_with("ProfilerStep") || string_at(row, 4).starts_with("ProfilerStep");
-      if (is_mark && is_chosen(row.integer(2))) log_.add_step_mark(times_in(row));
+  void read_ranges() {
+    const NcclRanges nccl(file_);
+    for (SqliteRows row = file_.select("NVTX_EVENTS", {"start", "end", "globalTid", "text", "textId", "binaryData"});
+         row.next();) {
+      if (!is_chosen(row.integer(2))) continue;
+      const std::string_view name = row.text(3).empty() ? string_at(row, 4) : row.text(3);
+      if (name.starts_with("ProfilerStep")) log_.add_step_mark(times_in(row));
+      if (auto collective = nccl.described(name, row.blob(5), log_)) {
+        log_.add_to(log_.collective_calls, {times_in(row), *std::move(collective)});
+      }
     }
   }
 
@@ -294,6 +310,8 @@ class NsightReader {
 
 }  // namespace
 
-ProfilerLog read_nsight_log(const std::filesystem::path& path) { return NsightReader(path).read(); }
+ProfilerLog read_nsight_log(const std::filesystem::path& path, std::uint32_t rank) {
+  return NsightReader(path).read(rank);
+}
 
 }  // namespace gpuvp::platform

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t most_records = 50'000'000;
 constexpr std::size_t most_streams = 65'536;
+constexpr std::size_t most_groups = 1024;
 constexpr Timestamp longest_event = 24h;
 
 struct ApiPrefix {
@@ -82,6 +83,15 @@ std::uint32_t ProfilerLog::thread_index(std::int64_t id) {
   return thread_indices_.try_emplace(id, thread_indices_.size()).first->second;
 }
 
+std::uint32_t ProfilerLog::group_index(TraceGroup group) {
+  const auto [entry, is_new] = group_indices_.try_emplace(std::move(group), groups.size());
+  if (is_new) {
+    check_limit(groups.size(), most_groups, "process groups");
+    groups.push_back(entry->first);
+  }
+  return entry->second;
+}
+
 void ProfilerLog::add(const LoggedOperation& operation) {
   if (!is_usable(operation)) return;
   count(operation);
@@ -94,6 +104,10 @@ void ProfilerLog::add(const LoggedCall& call) {
 
 void ProfilerLog::add_step_mark(Interval mark) {
   if (is_usable(mark)) step_marks.push_back(mark);
+}
+
+void ProfilerLog::add_to(std::vector<LoggedCollective>& list, LoggedCollective collective) {
+  if (is_usable(collective)) list.push_back(std::move(collective));
 }
 
 void ProfilerLog::count(const LoggedOperation& operation) {
@@ -117,7 +131,8 @@ void ProfilerLog::count_unusable(std::string_view reason, std::uint64_t events) 
 }
 
 bool ProfilerLog::is_usable(const Interval& times) {
-  check_limit(operations.size() + calls.size() + step_marks.size(), most_records, "GPU operations and calls");
+  const std::size_t ranges = step_marks.size() + collective_calls.size() + collective_ranges.size();
+  check_limit(operations.size() + calls.size() + ranges, most_records, "GPU operations and calls");
   if (!is_possible(times)) count_unusable("with a missing or impossible time");
   return is_possible(times);
 }

@@ -59,6 +59,11 @@ struct LoggedCall : Interval {
   Api api = Api::other;
 };
 
+/// A call to NCCL, on the host.
+struct LoggedCollective : Interval {
+  TraceCollective collective;
+};
+
 /// The arguments of a call that records or waits, as far as the profiler kept them.
 struct CallArguments {
   std::int64_t device = no_id;
@@ -84,11 +89,14 @@ class ProfilerLog {
   std::uint32_t name_index(std::string_view name);
   std::uint32_t stream_index(std::int64_t device, std::int64_t number);
   std::uint32_t thread_index(std::int64_t id);
+  std::uint32_t group_index(TraceGroup group);
 
   // Each counts a record with impossible times as unusable.
   void add(const LoggedOperation& operation);
   void add(const LoggedCall& call);
   void add_step_mark(Interval mark);
+  /// To `collective_calls` or `collective_ranges`.
+  void add_to(std::vector<LoggedCollective>& list, LoggedCollective collective);
   /// Adds to `contents` only, for the work of another process.
   void count(const LoggedOperation& operation);
   void count_unusable(std::string_view reason, std::uint64_t events = 1);
@@ -101,8 +109,14 @@ class ProfilerLog {
   std::vector<std::string> names;
   std::map<std::int64_t, TraceGpu> gpus;  ///< by device
 
+  std::vector<TraceGroup> groups{TraceGroup{}};  ///< the first stands for any that is unknown
+  /// What NCCL's kernels say of themselves, by their stream and start.
+  std::map<std::pair<std::uint32_t, Timestamp>, TraceCollective> kernel_collectives;
+  std::vector<LoggedCollective> collective_calls;   ///< each comes before its launch, or encloses it
+  std::vector<LoggedCollective> collective_ranges;  ///< which tell less, and count only if they enclose a launch
+  std::optional<std::uint32_t> rank, world_size;
+
   std::optional<Bytes> gpu_memory;
-  bool is_distributed = false;
   TraceContents contents;
   std::vector<std::string> notices;
 
@@ -113,6 +127,7 @@ class ProfilerLog {
   std::string name_sought_;  // keeps its capacity, so a look-up allocates nothing
   std::map<std::pair<std::int64_t, std::int64_t>, std::uint32_t> stream_indices_;
   std::map<std::int64_t, std::uint32_t> thread_indices_;
+  std::map<TraceGroup, std::uint32_t> group_indices_{{TraceGroup{}, 0}};
 };
 
 }  // namespace gpuvp::platform

@@ -106,7 +106,11 @@ void PytorchEvent::set_field(std::string_view key, std::string_view text) {
 }
 
 void PytorchEvent::set_argument(std::string_view key, std::string_view text) {
-  if (category == Category::ignored || category == Category::host_range) return;
+  if (category == Category::ignored) return;
+  if (name.empty() || name.starts_with("nccl") || name == "record_param_comms") {  // the name may be yet to come
+    (collective ? *collective : collective.emplace()).set(key, text);
+  }
+  if (category == Category::host_range) return;
   if (key == "grid") return append_dimension(arguments.grid, arguments.grid_size, text);
   if (key == "block") return append_dimension(arguments.block, arguments.block_size, text);
   for (const auto& [known, member] : integer_arguments) {

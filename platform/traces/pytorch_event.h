@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "platform/traces/profiler_log.h"
+#include "platform/traces/pytorch_collective.h"
 
 namespace gpuvp::platform {
 
@@ -48,6 +49,7 @@ struct PytorchEvent {
   std::optional<Timestamp> start;
   std::optional<Timestamp> duration;
   Arguments arguments;
+  std::optional<CollectiveArguments> collective;  ///< of an event that is named like one of NCCL's
 };
 
 /// The whole number that `text` starts with.

@@ -41,8 +41,9 @@ class PytorchReader : public JsonVisitor {
     } else if (path.size() == 2 && is_gpu_list(path[0])) {
       set_gpu_property(key, text);
     } else if (path.size() == 2 && path[0] == "distributedInfo") {
-      if (key == "world_size" && leading_integer(text) > 1) log_.is_distributed = true;
-      if (key == "rank" && leading_integer(text) > 0) log_.is_distributed = true;
+      const std::int64_t number = std::min<std::int64_t>(leading_integer(text), INT32_MAX);
+      if (key == "world_size" && number > 0) log_.world_size = number;
+      if (key == "rank" && number >= 0) log_.rank = number;
     }
   }
 
@@ -104,8 +105,7 @@ class PytorchReader : public JsonVisitor {
       case Category::event_record:
         return add_call_arguments();
       case Category::host_range:
-        if (event_.phase == 'X' && event_.name.starts_with("ProfilerStep")) log_.add_step_mark(event_.times());
-        return;
+        return add_host_range();
       case Category::unknown:
         return add_memory_sample();
       case Category::ignored:
@@ -141,6 +141,20 @@ class PytorchReader : public JsonVisitor {
     if (arguments.priority != 0)
       log_.streams[operation.stream].priority = static_cast<std::int32_t>(arguments.priority);
     log_.add(LoggedOperation{event_.times(), arguments.correlation, operation});
+    if (auto collective = event_.collective ? event_.collective->described(log_) : std::nullopt) {
+      log_.kernel_collectives[{operation.stream, event_.times().start}] = *std::move(collective);
+    }
+  }
+
+  void add_host_range() {
+    if (event_.phase != 'X') return;
+    if (event_.name.starts_with("ProfilerStep")) return log_.add_step_mark(event_.times());
+    if (event_.name.starts_with("nccl:")) {
+      const TraceCollective collective = event_.collective.value_or(CollectiveArguments{}).of_range(event_.name);
+      log_.add_to(log_.collective_ranges, {event_.times(), collective});
+    } else if (auto collective = event_.collective ? event_.collective->described(log_) : std::nullopt) {
+      log_.add_to(log_.collective_calls, {event_.times(), *std::move(collective)});
+    }
   }
 
   void add_call() {

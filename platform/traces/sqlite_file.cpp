@@ -47,6 +47,11 @@ std::string_view SqliteRows::text(int column) const {
   return letters == nullptr ? "" : letters;
 }
 
+std::span<const std::byte> SqliteRows::blob(int column) const {
+  const auto* bytes = static_cast<const std::byte*>(sqlite3_column_blob(statement_.get(), column));
+  return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
+}
+
 SqliteFile::SqliteFile(const std::filesystem::path& path) : database_(nullptr, sqlite3_close) {
   sqlite3* database = nullptr;
   constexpr int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;

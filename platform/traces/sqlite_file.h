@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +20,9 @@ class SqliteRows {
   /// Moves to the next row, and at first to the first. Throws an InputError if the file is damaged.
   bool next();
   std::int64_t integer(int column, std::int64_t if_null = 0) const;
-  /// Valid until `next`.
+  // Valid until `next`.
   std::string_view text(int column) const;
+  std::span<const std::byte> blob(int column) const;
 
  private:
   friend class SqliteFile;

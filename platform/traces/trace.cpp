@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "platform/input/unpacked_file.h"
 #include "platform/traces/call_order.h"
+#include "platform/traces/nccl_kernels.h"
 #include "platform/traces/nsight_reader.h"
 #include "platform/traces/pytorch_reader.h"
 #include "platform/traces/step_builder.h"
@@ -53,8 +54,8 @@ std::string_view complaint_about(const UnpackedFile& file) {
   return file.path().extension() == ".nsys-rep" || file.path().extension() == ".qdrep" ? nsight_report : "";
 }
 
-ProfilerLog read_log(UnpackedFile& file) {
-  if (file.head().starts_with(sqlite_signature) && !file.is_gzipped()) return read_nsight_log(file.path());
+ProfilerLog read_log(UnpackedFile& file, std::uint32_t rank) {
+  if (file.head().starts_with(sqlite_signature) && !file.is_gzipped()) return read_nsight_log(file.path(), rank);
   if (is_json(file.head())) return read_pytorch_log(file);
   file.refuse_archives();
   if (const std::string_view complaint = complaint_about(file); !complaint.empty()) {
@@ -87,11 +88,7 @@ void add_notices(Trace& trace) {
     trace.notices.push_back(
         fmt::format("no grid or block for {} of its kernels, so how much of the GPU they fill is unknown", shapeless));
   }
-  if (trace.one_rank_of_many) {
-    trace.notices.emplace_back(
-        "it is one rank of a multi-GPU job. Replayed alone, its communication kernels keep their recorded times, "
-        "which include waiting for the other ranks");
-  }
+  if (trace.one_rank_of_many && trace.contents.ranks == 1) trace.notices.emplace_back(lone_rank_notice);
 }
 
 Trace make_trace(ProfilerLog log) {
@@ -99,11 +96,14 @@ Trace make_trace(ProfilerLog log) {
   const std::vector<Wait> waits = find_waits(log, calls);
   const std::vector<StepCut> cuts = cut_steps(log, calls);
   const bool has_warm_up = cuts.size() >= least_steps_with_warm_up;
-  Trace trace = build_steps(log, calls, waits, std::span(cuts).subspan(has_warm_up ? 1 : 0));
+  const auto replayed = std::span(cuts).subspan(has_warm_up ? 1 : 0);
+  Trace trace = build_steps(log, calls, waits, replayed);
+  find_collectives(log, calls, replayed, trace);
 
-  const auto is_collective = [](std::string_view name) { return name.starts_with("nccl"); };
-  trace.one_rank_of_many =
-      log.is_distributed || (trace.gpus.size() == 1 && std::ranges::any_of(log.names, is_collective));
+  trace.rank = log.rank;
+  trace.world_size = log.world_size;
+  trace.one_rank_of_many = log.rank > 0U || log.world_size > 1U || log.contents.ranks > 1 ||
+                           (trace.gpus.size() == 1 && std::ranges::any_of(log.names, is_nccl_kernel));
   trace.gpu_memory = log.gpu_memory;
   log.contents.gpus = std::max(log.contents.gpus, count_busy_devices(log));
   trace.names = std::move(log.names);
@@ -117,7 +117,17 @@ Trace make_trace(ProfilerLog log) {
 
 bool is_from_a_profiler(const UnpackedFile& file) { return is_json(file.head()) || !complaint_about(file).empty(); }
 
-Trace read_trace(UnpackedFile& file) { return make_trace(read_log(file)); }
+Trace read_trace(UnpackedFile& file) { return make_trace(read_log(file, 0)); }
+
+std::vector<Trace> read_traces(const std::filesystem::path& path) {
+  return with_unpacked_file(path, [](UnpackedFile& file) {
+    std::vector<Trace> ranks;
+    do {
+      ranks.push_back(make_trace(read_log(file, ranks.size())));
+    } while (ranks.size() < ranks.front().contents.ranks);
+    return ranks;
+  });
+}
 
 Trace read_trace(const std::filesystem::path& path) {
   return with_unpacked_file(path, [](UnpackedFile& file) { return read_trace(file); });

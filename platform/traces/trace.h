@@ -6,9 +6,11 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/units.h"
+#include "platform/traces/collective.h"
 
 namespace gpuvp::platform {
 
@@ -99,6 +101,7 @@ struct TraceContents {
   std::uint64_t graph_launches = 0;
   std::uint32_t gpus = 0;       ///< that did work
   std::uint32_t processes = 0;  ///< that gave them work
+  std::uint32_t ranks = 1;      ///< those of the processes that are replayed
   std::uint64_t steps = 0;      ///< with the warm-up step
   Cut cut = Cut::none;
   std::map<std::string, std::uint64_t> unusable_events;  ///< by reason
@@ -113,15 +116,28 @@ struct Trace {
   std::vector<TraceStep> steps;  ///< those to replay, so without the warm-up; at least one, and each has an operation
 
   std::optional<Bytes> gpu_memory;  ///< the most that it held on one GPU, if the profiler followed memory
+
   bool one_rank_of_many = false;
+  std::optional<std::uint32_t> rank, world_size;  ///< if the file says
+  std::vector<TraceGroup> groups;
+  std::vector<TraceCollective> collectives;  ///< of the steps, by operation
 
   TraceContents contents;
   /// What a user should know before trusting a replay: unusable events, guessed waits, one rank of many.
   std::vector<std::string> notices;
 };
 
+/// Among the notices of one rank's trace. It does not apply once the other ranks are replayed too.
+inline constexpr std::string_view lone_rank_notice =
+    "it is one rank of a multi-GPU job. Replayed alone, its NCCL kernels keep their recorded times, which include "
+    "waiting "
+    "for the other ranks. Give the tenant a file for each rank, or ranks: N for N ranks like this one";
+
 /// Reads a PyTorch profiler trace, plain or gzipped, or an Nsight Systems SQLite export. The content tells which.
 /// Throws an InputError that names the file, the cause and the way to a usable one.
+/// An export has a rank for each GPU's busiest process, in the order of the GPUs.
+std::vector<Trace> read_traces(const std::filesystem::path& path);
+/// The first of those.
 Trace read_trace(const std::filesystem::path& path);
 
 }  // namespace gpuvp::platform

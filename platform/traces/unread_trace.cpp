@@ -7,4 +7,6 @@ namespace gpuvp::platform {
 
 Trace read_trace(const std::filesystem::path& /*path*/) { return {.gpus = {TraceGpu{}}}; }
 
+std::vector<Trace> read_traces(const std::filesystem::path& path) { return {read_trace(path)}; }
+
 }  // namespace gpuvp::platform

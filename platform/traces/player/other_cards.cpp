@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/scaled_time.h"
+#include "platform/traces/nccl_kernels.h"
 
 namespace gpuvp::platform {
 namespace {
@@ -43,7 +44,7 @@ double kernel_ratio(const Replay& replay, const TraceOperation& kernel, const Gp
                     const GpuDescription& to) {
   const KernelClass kind = replay.classes[kernel.name];
   const std::string_view name = replay.trace->names[kernel.name];
-  if (name.starts_with("nccl")) return 1;  // its time is that of the links and the other ranks
+  if (is_nccl_kernel(name)) return 1;  // its time is that of the links and the other ranks
   const auto blocks = static_cast<double>(shape_of(kernel).blocks);
   const auto share_used = [&](const GpuDescription& gpu) { return std::min(1.0, blocks / gpu.sms); };
   const double arithmetic =

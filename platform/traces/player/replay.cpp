@@ -115,10 +115,10 @@ models::Operation Replay::gpu_operation(std::uint32_t operation) const {
   const Time duration = std::max(operations[operation].duration, Time{1});
   if (is_kernel(recorded)) return models::KernelOperation{};
   if (recorded.kind == TraceOperation::Kind::memset) return models::FillOperation{recorded.bytes, duration};
-  // A copy between devices takes a copy engine and no SM, as one to the host does.
   auto direction = models::CopyDirection::to_host;
   if (recorded.direction == TraceOperation::Direction::to_device) direction = models::CopyDirection::to_device;
   if (recorded.direction == TraceOperation::Direction::within_device) direction = models::CopyDirection::on_device;
+  if (recorded.direction == TraceOperation::Direction::between_devices) direction = models::CopyDirection::to_peer;
   return models::CopyOperation{direction, recorded.bytes, recorded.pageable, duration};
 }
 

@@ -14,6 +14,7 @@ constexpr Bytes ring_room = 256_KiB;
 
 abi::Direction direction_of(models::CopyDirection direction) {
   if (direction == models::CopyDirection::on_device) return abi::Direction::on_device;
+  if (direction == models::CopyDirection::to_peer) return abi::Direction::to_peer;
   return direction == models::CopyDirection::to_device ? abi::Direction::to_device : abi::Direction::to_host;
 }
 

@@ -19,6 +19,9 @@ class RingPort final : public PlayerPort {
   /// `contexts` has one for each of the trace's GPUs. They may repeat.
   RingPort(OperatingSystem& os, const Replay& replay, std::span<const GpuContext> contexts);
 
+  /// The GPU's number for a stream of the trace. Stream 0 would be the legacy default stream.
+  static std::uint32_t stream_id(std::uint32_t stream) { return stream + 1; }
+
   /// Tells each GPU of the commands that it has not heard of yet.
   void ring_doorbells(models::Cpu& cpu);
   GpuDriver::Wait wait_for(const Player::AwaitStream& awaited) const;
@@ -37,8 +40,6 @@ class RingPort final : public PlayerPort {
   void stream_wait(Time time, std::uint32_t stream, std::uint32_t other, std::uint64_t count) override;
   void set_deadline(Time time, Time due) override;
 
-  /// Stream 0 would be the legacy default stream.
-  static std::uint32_t stream_id(std::uint32_t stream) { return stream + 1; }
   template <class Command>
   static void put(Ring& ring, Time time, const Command& command);
   Ring& ring_of(std::uint32_t stream) { return rings_[ring_of_stream_[stream]]; }

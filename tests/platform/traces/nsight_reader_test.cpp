@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "platform/traces/job.h"
 #include "tests/platform/traces/trace_checks.h"
 #include "tests/support/errors.h"
 
@@ -107,23 +108,54 @@ TEST(NsightReader, AppliesTheDefaultStreamRuleToBlockingStreamsOnly) {
   EXPECT_EQ(with_flag(2).streams[1].priority, -2);
 }
 
-TEST(NsightReader, CountsEveryProcessAndReplaysTheBusiest) {
-  const Trace trace = read_with(R"(
-    INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (5000, 6000, 2 << 24, 0, 7, 1, 2, 2, 64, 0, 0, 1, 1, 1, 32, 1, 1);
+std::vector<Trace> ranks_with(std::string_view more) {
+  const TemporaryFolder folder;
+  replace_file(folder.path() / "export", database_of({one_kernel, more}));
+  return platform::read_traces(folder.path() / "export");
+}
+
+TEST(NsightReader, CountsEveryProcessAndTakesEachGpusBusiestForARank) {
+  const std::vector<Trace> ranks = ranks_with(R"(
+    INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (5000, 6000, 2 << 24, 0, 7, 1, 2, 2, 64, 0, 0, 1, 1, 1, 32, 1, 1),
+                                                  (5000, 5010, 3 << 24, 0, 7, 1, 2, 2, 64, 0, 0, 1, 1, 1, 32, 1, 1);
     INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (10, 20, (2 << 24) + 5, 1, 3);
     CREATE TABLE TARGET_INFO_CUDA_DEVICE (gpuId, cudaId, pid);
     INSERT INTO TARGET_INFO_CUDA_DEVICE VALUES (1, 0, 1), (0, 0, 2);
     CREATE TABLE TARGET_INFO_GPU (id, name, smCount, maxWarpsPerSm);
     INSERT INTO TARGET_INFO_GPU VALUES (0, 'Tesla T4', 40, 32), (1, 'NVIDIA L4', 58, 48);)");
-  EXPECT_EQ(trace.contents.kernels, 2U);
-  EXPECT_EQ(trace.contents.kernel_time, 5'001ns);
+  ASSERT_EQ(ranks.size(), 2U);
+  EXPECT_EQ(outline(ranks[0]), "gemm@7 sync");
+  const Trace& trace = ranks[1];
+  EXPECT_EQ(trace.contents.kernels, 3U);
+  EXPECT_EQ(trace.contents.kernel_time, 5'011ns);
   EXPECT_EQ(trace.contents.gpus, 2U);
   EXPECT_EQ(outline(trace), "gemm<float>@7 sync");
   EXPECT_EQ(trace.steps[0].operations[0].start, 4us);
   EXPECT_EQ(trace.gpus[0].name, "NVIDIA L4");
   EXPECT_EQ(trace.gpus[0].threads_per_sm, 1536U);
   EXPECT_TRUE(trace.one_rank_of_many);
-  EXPECT_TRUE(contains(notices_of(trace), "2 processes used a GPU, and only the busiest, 1, is replayed"));
+  EXPECT_TRUE(contains(notices_of(trace), "3 processes used a GPU, and only the busiest of each GPU is replayed"));
+}
+
+TEST(NsightReader, JoinsTheGpusOfOneProcessByNcclsRanges) {
+  // Two calls in one group, each of 0x1000 bytes on communicator 0xab, and then their two launches.
+  std::vector<Trace> ranks = ranks_with(R"(
+    INSERT INTO StringIds VALUES (9, 'ncclDevKernel_Generic');
+    INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (9500, 9900, 1 << 24, 0, 7, 2, 9, 9, 64, 0, 0, 1, 1, 1, 32, 1, 1),
+                                                  (9600, 9900, 1 << 24, 1, 8, 3, 9, 9, 64, 0, 0, 1, 1, 1, 32, 1, 1);
+    INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (4000, 4100, (1 << 24) + 5, 2, 3), (4200, 4300, (1 << 24) + 5, 3, 3);
+    CREATE TABLE NVTX_PAYLOAD_SCHEMA_ENTRIES (schemaId, name, offset);
+    INSERT INTO NVTX_PAYLOAD_SCHEMA_ENTRIES VALUES (4, 'NCCL communicator ID', NULL), (4, 'Message size [bytes]', 8);
+    CREATE TABLE NVTX_EVENTS (start, end, globalTid, text, binaryData);
+    INSERT INTO NVTX_EVENTS VALUES (2900, 2950, 1 << 24, 'ncclGroupStart', NULL), (3000, 3100, 1 << 24, 'ncclAllGather',
+      X'0100000000000000040000000000000010000000000000003000000000000000ab000000000000000010000000000000');
+    INSERT INTO NVTX_EVENTS SELECT 3200, 3300, globalTid, text, binaryData FROM NVTX_EVENTS WHERE start = 3000;)");
+  ASSERT_EQ(ranks.size(), 1U);
+  const auto job = platform::join_ranks({{"export", std::make_shared<Trace>(std::move(ranks[0]))}}, {});
+  ASSERT_EQ(job.meetings.size(), 1U);
+  EXPECT_EQ(name_of(job.meetings[0].kind), "all-gather");
+  EXPECT_EQ(job.meetings[0].size, 8_KiB);
+  EXPECT_TRUE(job.notices.empty());
 }
 
 TEST(NsightReader, ReplaysAGraphThatWasTimedAsAWhole) {

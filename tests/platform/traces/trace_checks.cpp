@@ -109,11 +109,10 @@ TraceText& TraceText::call(std::string_view function, double start, double durat
   return event("cuda_runtime", function, start, duration, fmt::format(R"("correlation": {})", ++correlation_), thread);
 }
 
-TraceText& TraceText::work(std::string_view category, std::string_view name, int stream, double start,
-                           double duration) {
+TraceText& TraceText::work(std::string_view category, std::string_view name, int stream, double start, double duration,
+                           std::string_view args) {
   return event(category, name, start, duration,
-               fmt::format(R"("stream": {}, "correlation": {}, "grid": [4, 1, 1], "block": [32, 1, 1], "bytes": 64)",
-                           stream, correlation_));
+               fmt::format(R"("stream": {}, "correlation": {}, {})", stream, correlation_, args));
 }
 
 TraceText& TraceText::kernel(std::string_view name, int stream, double start, double duration) {

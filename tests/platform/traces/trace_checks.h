@@ -31,7 +31,8 @@ class TraceText {
                    std::string_view args = {}, int thread = 1);
   /// Has a correlation of its own, which the next functions use.
   TraceText& call(std::string_view function, double start, double duration = 1, int thread = 1);
-  TraceText& work(std::string_view category, std::string_view name, int stream, double start, double duration);
+  TraceText& work(std::string_view category, std::string_view name, int stream, double start, double duration,
+                  std::string_view args = R"("grid": [4, 1, 1], "block": [32, 1, 1], "bytes": 64)");
   TraceText& kernel(std::string_view name, int stream, double start, double duration);
   /// What the profiler adds with enable_cuda_sync_events.
   TraceText& sync_record(int stream, int awaited_stream = -1, int awaited_record = -1);

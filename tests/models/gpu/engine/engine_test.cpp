@@ -129,6 +129,38 @@ TEST(Copies, OverlapKernelsAndSlowEachOtherAsMeasured) {
   EXPECT_NEAR(milliseconds(bench.engine.now() - alone.completed), 9.814, 0.3);
 }
 
+TEST(Copies, ToAPeerTakeItsOwnLinkIfThereIsOne) {
+  for (const bool has_link : {false, true}) {
+    GpuDescription gpu = h100();
+    if (has_link) gpu.peer_link = {{200e9}, 2us};
+    EventSink no_events;
+    GpuEngine engine(gpu, {}, no_events, "GPU");
+    Tenant tenant(engine, {"a"});
+    for (const unsigned stream : {1, 2}) tenant.create_stream(stream);
+    const auto& download = tenant.submit(CopyOperation{CopyDirection::to_host, {200'000'000}}, 1);
+    const auto& to_peer = tenant.submit(CopyOperation{CopyDirection::to_peer, {200'000'000}}, 2);
+    engine.advance_to(1s);
+    EXPECT_NEAR(milliseconds(to_peer.completed), has_link ? 1 : 2 * milliseconds(download.completed), 0.02);
+  }
+}
+
+TEST(OpenEndedKernels, HoldTheirSmsUntilTheyAreReleased) {
+  Bench bench;
+  Tenant& tenant = bench.open({"a"});
+  for (const unsigned stream : {1, 2}) tenant.create_stream(stream);
+  KernelCost waiting = arithmetic({}, 66);
+  waiting.is_open_ended = true;
+  const auto& collective = tenant.launch(waiting, 1);
+  const auto& beside = tenant.launch(arithmetic(1ms), 2);
+  bench.finish();
+  EXPECT_NEAR(milliseconds(beside.completed), 2, 0.1);
+  bench.engine.advance_to(5ms);
+  EXPECT_EQ(collective.completed, never);
+  bench.engine.release_kernel(tenant.id, StreamId{1});
+  bench.finish();
+  EXPECT_NEAR(milliseconds(collective.completed), 5, 0.001);
+}
+
 /// In microseconds: how much later than `first` the operation after it in its stream ends.
 double lag_after(const Operation& first, const Operation& second) {
   Bench bench;
