@@ -38,15 +38,28 @@ void keep_to_cores(const std::vector<std::uint32_t>& places) {
   ::dup2(::open(command.input.empty() ? "/dev/null" : command.input.c_str(), O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   keep_to_cores(command.cores);
   for (const std::string& variable : command.environment) ::putenv(const_cast<char*>(variable.c_str()));
-  std::vector<char*> words;
-  for (const std::string& word : command.words) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
+  const std::vector<char*> words = argument_pointers(command.words);
   if (command.folder.empty() || ::chdir(command.folder.c_str()) == 0) ::execvp(words.front(), words.data());
   write_all(STDERR_FILENO, fmt::format("{}: cannot run it: {}", command.words.front(), std::strerror(errno)));
   ::_exit(ChildProcess::not_started);
 }
 
 }  // namespace
+
+std::string signal_text(int signal) { return fmt::format("signal {} ({})", signal, ::strsignal(signal)); }
+
+std::vector<char*> argument_pointers(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+int wait_status_of(pid_t child) {
+  int status = 0;
+  if (TEMP_FAILURE_RETRY(::waitpid(child, &status, 0)) == child) return status;
+  throw Error(fmt::format("cannot wait for a process: {}", std::strerror(errno)));
+}
 
 ChildProcess::ChildProcess(const HostCommand& command, std::filesystem::path log) : log_(std::move(log)) {
   const FileDescriptor file(::open(log_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));

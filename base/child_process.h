@@ -13,6 +13,13 @@ namespace gpuvp {
 
 /// As a shell reports the death of a process.
 constexpr int exit_code_of_signal(int signal) { return 128 + signal; }
+/// "signal 9 (Killed)"
+std::string signal_text(int signal);
+
+/// The argv for exec and posix_spawn. It points into `words`.
+std::vector<char*> argument_pointers(const std::vector<std::string>& words);
+/// Waits for a child of any making to end, and returns its status as waitpid does.
+int wait_status_of(pid_t child);
 
 struct HostCommand {
   std::vector<std::string> words;        ///< the first is looked for on the PATH

@@ -24,7 +24,8 @@ void DraftFile::write(std::string_view bytes) const {
 }
 
 void DraftFile::publish() const {
-  if (::rename(path_.c_str(), target_.c_str()) != 0) fail();
+  // NFS tells of a full disk only when a descriptor is closed.
+  if (::close(::dup(file_.get())) != 0 || ::rename(path_.c_str(), target_.c_str()) != 0) fail();
 }
 
 void DraftFile::fail() const {

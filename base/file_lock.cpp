@@ -15,7 +15,7 @@ namespace {
 FileDescriptor lock(const std::filesystem::path& path, int operation) {
   // NFS locks only a file that is open for writing.
   FileDescriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
-  if (!file) throw Error(fmt::format("{}: cannot write it: {}", path.string(), std::strerror(errno)));
+  if (!file) throw InputError(fmt::format("{}: cannot write it: {}", path.string(), std::strerror(errno)));
   if (TEMP_FAILURE_RETRY(::flock(file.get(), operation)) != 0 && errno == EWOULDBLOCK) return {};
   return file;
 }

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -36,20 +35,24 @@ std::string read_file(const std::filesystem::path& path, Bytes limit) {
   const auto unreadable = [&] {
     return InputError(fmt::format("{}: cannot read it: {}", path.string(), std::strerror(errno)));
   };
+  const auto check_size = [&](std::uint64_t size) {
+    if (size <= limit.count) return;
+    throw InputError(fmt::format("{}: larger than the limit of {}", path.string(), to_text(limit)));
+  };
   const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) throw unreadable();
 
   std::string content;
-  if (struct stat status{}; ::fstat(file.get(), &status) == 0)
-    content.reserve(std::min<std::uint64_t>(status.st_size, limit.count));
+  if (struct stat status{}; ::fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode)) {
+    check_size(status.st_size);
+    content.reserve(status.st_size);
+  }
   std::array<char, 1 << 16> chunk;
   while (const ssize_t count = ::read(file.get(), chunk.data(), chunk.size())) {
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) throw unreadable();
     content.append(chunk.data(), count);
-    if (content.size() > limit.count) {
-      throw InputError(fmt::format("{}: larger than the limit of {}", path.string(), to_text(limit)));
-    }
+    check_size(content.size());
   }
   return content;
 }

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/choices.h"
+#include "base/split.h"
 #include "gpu_bridge/cpu/cpu_backend.h"
 #include "gpu_bridge/remote/token.h"
 #include "gpu_bridge/remote/worker.h"
@@ -16,11 +17,7 @@ namespace {
 
 std::vector<ServerAddress> parse_servers(std::string_view list) {
   std::vector<ServerAddress> servers;
-  for (std::size_t start = 0; start <= list.size();) {
-    const std::size_t end = std::min(list.find(',', start), list.size());
-    servers.push_back(parse_server_address(list.substr(start, end - start)));
-    start = end + 1;
-  }
+  for (const std::string& address : split_fields(list, ',')) servers.push_back(parse_server_address(address));
   return servers;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/choices.h"
+#include "base/split.h"
 
 namespace gpuvp::apps {
 namespace {
@@ -11,9 +12,7 @@ namespace {
 bridge::Checks parse_checks(std::string_view names) {
   constexpr std::array<std::string_view, 2> choices = {"races", "uninitialized"};
   bridge::Checks checks;
-  for (std::size_t start = 0, end = 0; start <= names.size(); start = end + 1) {
-    end = std::min(names.find(',', start), names.size());
-    const std::string_view name = names.substr(start, end - start);
+  for (const std::string& name : split_fields(names, ',')) {
     if (std::ranges::count(choices, name) == 0) throw InputError(unknown_choice("check", name, choices));
     (name == "races" ? checks.races : checks.uninitialized) = true;
   }

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "base/choices.h"
+#include "base/split.h"
 #include "platform/scenario/scenario.h"
 
 namespace gpuvp::apps {
@@ -56,10 +57,7 @@ platform::DebugOptions DebugFlags::options_for(const platform::Scenario& scenari
   if (tenant_ && !port_) throw InputError("--gdb-tenant: it has no effect alone. Add --gdb PORT");
   if (port_) options = {parse_port(*port_), debugged_tenant(scenario, tenant_)};
   for (const std::string_view list : emitted_) {
-    for (std::size_t start = 0, end = 0; start <= list.size(); start = end + 1) {
-      end = std::min(list.find(',', start), list.size());
-      choose_output(list.substr(start, end - start), options);
-    }
+    for (const std::string& word : split_fields(list, ',')) choose_output(word, options);
   }
   return options;
 }

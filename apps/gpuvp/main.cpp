@@ -102,6 +102,8 @@ int main(int argc, char** argv) {
   open_closed_standard_streams();
   // A limit on file size then fails a write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
+  // If whoever started gpuvp ignores it, no child would leave its status.
+  std::signal(SIGCHLD, SIG_DFL);
   try {
     return dispatch({argv + 1, argv + argc});
   } catch (const HelpShown&) {

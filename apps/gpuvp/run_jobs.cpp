@@ -66,7 +66,7 @@ int schedule(const RunOptions& options, const platform::ScenarioDocument& docume
   const cluster::StudyResults results{loaded, outcome};
   std::vector<std::string> notices = results.notices();
   publish_and_print(
-      folder, options.out, [&] { write_results(results, options, folder.drafts(), notices); },
+      folder, options.out, notices, [&] { write_results(results, options, folder.drafts(), notices); },
       [&] {
         print_notices(notices);
         fmt::print("{}", results.table());

@@ -28,10 +28,11 @@ void print_notices(std::span<const std::string> notices) {
 }
 
 void publish_and_print(const platform::ResultsFolder& folder, const std::string& name,
-                       const std::function<void()>& write_drafts, const std::function<void()>& print) {
+                       const std::vector<std::string>& notices, const std::function<void()>& write_drafts,
+                       const std::function<void()>& print) {
   try {
     write_drafts();
-    folder.publish();
+    folder.publish(notices);
   } catch (const std::exception& error) {
     print();
     throw Error(fmt::format("the results could not be saved in {}, which is as it was: {}", name, error.what()));

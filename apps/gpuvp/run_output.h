@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "platform/results/results_folder.h"
 
@@ -33,8 +34,10 @@ class ProgressLine {
 void print_notices(std::span<const std::string> notices);
 
 /// The files come first, in case nobody is reading the table. If they cannot be written, there is still the table.
+/// `write_drafts` may add to `notices`.
 void publish_and_print(const platform::ResultsFolder& folder, const std::string& name,
-                       const std::function<void()>& write_drafts, const std::function<void()>& print);
+                       const std::vector<std::string>& notices, const std::function<void()>& write_drafts,
+                       const std::function<void()>& print);
 
 /// "Simulated 3 s. "
 std::string simulated_sentence(std::string_view time, bool cut_short);

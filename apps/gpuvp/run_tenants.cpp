@@ -108,7 +108,7 @@ int run_tenants(const RunOptions& options, platform::Scenario scenario) {
   if (timed_out) time_out(results, options.timeout_message());
   std::FILE* table = one_program ? stderr : stdout;
   publish_and_print(
-      folder, options.out, [&] { write_results(results, report, folder.drafts()); },
+      folder, options.out, results.notices, [&] { write_results(results, report, folder.drafts()); },
       [&] { print_results(results, table); });
   fmt::print(table, "{}The results are in {}\n", simulated_sentence(to_text(results.simulated), results.cut_short),
              options.out);

@@ -126,7 +126,7 @@ void write_files(const SweepResults& results, const Plan& plan, const platform::
   replace_file(folder.drafts() / csv_file, sweep_csv(results));
   platform::Report report(plan.scenario);
   report.add("sweep.json", sweep_json(results));
-  if (const auto notice = report.write(folder.drafts())) fmt::print(stderr, "gpuvp: notice: {}\n", *notice);
+  if (const auto failure = report.write(folder.drafts())) throw Error(*failure);
   folder.publish();
 }
 
@@ -150,7 +150,12 @@ int sweep(CommandLine& line) {
     return exit_by_signal + stop.signal();
   }
   const SweepResults results = gather(plan, sweep);
-  write_files(results, plan, folder);
+  try {
+    write_files(results, plan, folder);
+  } catch (const std::exception& error) {
+    throw Error(fmt::format("the points are kept, but their comparison could not be saved in {}: {}", options.out,
+                            error.what()));
+  }
   const std::size_t failed = sweep.count(State::failed);
   fmt::print("{}{} of {} points finished. The results are in {}\n", sweep_table(results), results.rows.size() - failed,
              results.rows.size(), options.out);

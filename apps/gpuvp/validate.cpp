@@ -95,7 +95,7 @@ platform::Validation compare(const ValidateOptions& options) {
   report.add(validation_file, json);
   report.add_run(validation.simulation);
   if (const auto notice = report.write(folder.drafts())) validation.notices.push_back(*notice);
-  folder.publish();
+  folder.publish(validation.notices);
   return validation;
 }
 

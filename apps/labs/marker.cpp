@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/child_process.h"
 #include "base/random.h"
 #include "platform/plugins/host_build.h"
 #include "platform/scenario/yaml_tree.h"
@@ -48,10 +49,7 @@ void confine(const fs::path& scratch, const fs::path& folder) {
 }
 
 [[noreturn]] void become(const std::vector<std::string>& command) {
-  std::vector<char*> words;
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
-  ::execv(words.front(), words.data());
+  ::execv(command.front().c_str(), argument_pointers(command).data());
   throw Error(fmt::format("{}: cannot run it: {}", command.front(), std::strerror(errno)));
 }
 
@@ -143,11 +141,10 @@ Marker::Ended Marker::run_child(const std::function<void()>& body) {
   }
   // Ctrl-C ends the child, and then this process once it has tidied up.
   const auto handler = std::signal(SIGINT, SIG_IGN);
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = wait_status_of(child);
   std::signal(SIGINT, handler);
-  if (WIFSIGNALED(status) ? WTERMSIG(status) == SIGINT : WEXITSTATUS(status) == 128 + SIGINT) throw Interrupted();
+  if (WIFSIGNALED(status) ? WTERMSIG(status) == SIGINT : WEXITSTATUS(status) == exit_code_of_signal(SIGINT))
+    throw Interrupted();
   return {status, read_file(scratch_.path() / "output", largest_output),
           read_file(scratch_.path() / "errors", largest_output)};
 }

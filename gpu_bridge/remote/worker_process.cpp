@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/files.h"
 
@@ -38,8 +39,7 @@ WorkerProcess::WorkerProcess(const std::filesystem::path& program, std::vector<s
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
 
   arguments.insert(arguments.begin(), program);
-  std::vector<char*> pointers(arguments.size() + 1);
-  for (std::size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
+  const std::vector<char*> pointers = argument_pointers(arguments);
   if (error == 0) error = ::posix_spawn(&id_, program.c_str(), &files, &attributes, pointers.data(), environ);
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&files);
@@ -60,7 +60,7 @@ std::string WorkerProcess::end() {
   if (!status_) return "has ended";
   if (WIFEXITED(*status_)) return fmt::format("exited with code {}", WEXITSTATUS(*status_));
   const int signal = WTERMSIG(*status_);
-  return fmt::format("was killed by signal {} ({}){}", signal, ::strsignal(signal),
+  return fmt::format("was killed by {}{}", signal_text(signal),
                      signal == SIGKILL ? ". If nobody killed it, the host ran out of memory" : "");
 }
 

@@ -6,11 +6,17 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/units.h"
+
 namespace gpuvp::platform {
 namespace {
 
 constexpr std::size_t head_size = 1024;
 constexpr unsigned zlib_buffer_size = 1 << 17;
+constexpr Bytes largest_content = 256_GiB;
+// Real traces and logs unpack to some 10 to 40 times their size, and gzip can reach 1000.
+constexpr std::int64_t largest_ratio = 200;
+constexpr Bytes size_of_any_ratio = 128_MiB;
 constexpr std::string_view byte_order_mark = "\ufeff";
 
 /// The `{0}` of a message is the file.
@@ -50,7 +56,21 @@ std::size_t UnpackedFile::read(std::span<char> buffer) {
   return from_head + unpack(buffer.subspan(from_head));
 }
 
+void UnpackedFile::check_size() const {
+  const std::int64_t unpacked = gztell(file_.get());
+  if (unpacked <= static_cast<std::int64_t>(size_of_any_ratio.count)) return;
+  if (unpacked > static_cast<std::int64_t>(largest_content.count)) {
+    throw InputError(fmt::format("it is larger than the limit of {}", to_text(largest_content)));
+  }
+  // A pipe has no offset.
+  if (const std::int64_t packed = gzoffset(file_.get()); packed > 0 && unpacked / packed >= largest_ratio) {
+    throw InputError(fmt::format(
+        "it unpacks to more than the limit of {} times its size. If it is real, gunzip it first", largest_ratio));
+  }
+}
+
 std::size_t UnpackedFile::unpack(std::span<char> buffer) {
+  check_size();
   const int count = gzread(file_.get(), buffer.data(), buffer.size());
   int status = Z_OK;
   gzerror(file_.get(), &status);

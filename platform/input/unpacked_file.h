@@ -28,6 +28,7 @@ class UnpackedFile {
 
  private:
   std::size_t unpack(std::span<char> buffer);
+  void check_size() const;
 
   std::filesystem::path path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;

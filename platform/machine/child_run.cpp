@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "platform/machine/outcome_codec.h"
@@ -78,13 +79,11 @@ RunOutcome execute_in_child(const RunPlan& plan) {
   to_parent = {};
 
   const std::optional<std::string> message = receive(from_child.get(), child, *plan.stop);
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = wait_status_of(child);
   if (!message)
     throw Error(fmt::format("the simulation did not stop within {} s, and was killed", time_to_stop.count()));
   if (WIFSIGNALED(status)) {
-    throw Error(fmt::format("the simulation ended by signal {} ({}){}", WTERMSIG(status), ::strsignal(WTERMSIG(status)),
+    throw Error(fmt::format("the simulation ended by {}{}", signal_text(WTERMSIG(status)),
                             WTERMSIG(status) == SIGKILL ? ". The host may have run out of memory" : ""));
   }
   switch (WEXITSTATUS(status)) {

@@ -157,7 +157,7 @@ class ProgramTenant : public Tenant {
     if (!plan_.output_folder.empty())
       destinations.log = open_or_throw(plan_.output_folder / file, O_WRONLY | O_CREAT | O_TRUNC);
     destinations.on_log_error = [this, file](int error) {
-      events().notice(fmt::format("{} is cut short: {}", file, std::strerror(error)));
+      events().notice(fmt::format("{} is cut short, because it could not be written: {}", file, std::strerror(error)));
     };
     return output_stream(std::move(destinations), *plan_.stop);
   }

@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 
+#include "base/files.h"
+
 namespace gpuvp::platform {
 
 /// The folder of `--out`. A run writes drafts, which replace the last run's files only once all are whole.
@@ -19,7 +21,9 @@ class ResultsFolder {
   ~ResultsFolder();
 
   const std::filesystem::path& drafts() const { return drafts_; }
-  void publish() const;
+  /// On a full disk a run gives up its large files for its summary, with notices that say "because it could not be
+  /// written". Such results never replace earlier ones: that is an Error.
+  void publish(std::span<const std::string> notices = {}) const;
 
  private:
   std::set<std::string> listed() const;
@@ -27,6 +31,7 @@ class ResultsFolder {
 
   std::filesystem::path folder_;
   std::filesystem::path drafts_;
+  FileDescriptor drafts_lock_;  ///< tells them from those of a run that was killed
   std::set<std::string> names_;
 };
 

@@ -16,6 +16,7 @@ constexpr std::string_view gpu_links[] = {"pcie", "nvlink"};
 constexpr std::string_view link_keys[] = {"bandwidth", "latency"};
 constexpr std::string_view event_keys[] = {"at", "node", "action", "factor"};
 constexpr std::string_view actions[] = {"join", "slow", "fail"};
+constexpr std::size_t most_events = 1'000'000;
 constexpr Time longest_latency = 10s;
 
 /// TCP over 25 Gbit/s Ethernet, in round figures.
@@ -88,6 +89,10 @@ NodeEvent read_event_action(const Setting& setting) {
   return event;
 }
 
+void check_event_count(const Setting& event, std::size_t count) {
+  if (count > most_events) event.fail(fmt::format("there may be at most {} events, counting each node's", most_events));
+}
+
 std::vector<NodeEvent> read_events(const Setting& events, std::size_t node_count) {
   std::vector<NodeEvent> all;
   for (const Setting& setting : events.items()) {
@@ -97,6 +102,7 @@ std::vector<NodeEvent> read_events(const Setting& events, std::size_t node_count
       event.node = node;
       all.push_back(event);
     }
+    check_event_count(setting, all.size());
   }
   std::ranges::stable_sort(all, {}, &NodeEvent::at);
   return all;

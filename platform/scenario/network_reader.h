@@ -15,6 +15,8 @@ NetworkSpec read_network(const Setting& network);
 
 /// All of one event but its time and its node.
 NodeEvent read_event_action(const Setting& setting);
+/// `count` is of the events up to and with `event`, which has one for each of its nodes.
+void check_event_count(const Setting& event, std::size_t count);
 
 /// In order of time, and then as they are written.
 std::vector<NodeEvent> read_events(const Setting& events, std::size_t node_count);

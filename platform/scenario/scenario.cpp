@@ -82,8 +82,8 @@ Scenario program_scenario(const std::filesystem::path& program, std::span<const 
   YamlNode words{.kind = Kind::list, .key = "tenants.main.args"};
   for (const std::string& word : args) words.children.push_back({.kind = Kind::scalar, .text = word});
   YamlNode document;
-  apply_override(document, {.kind = Kind::scalar, .text = program, .key = "tenants.main.program"});
-  apply_override(document, words);
+  const YamlNode changes[] = {{.kind = Kind::scalar, .text = program, .key = "tenants.main.program"}, words};
+  apply_overrides(document, changes);
   return read_scenario(ScenarioDocument(std::move(document), {}, overrides));
 }
 

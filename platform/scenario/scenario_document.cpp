@@ -75,8 +75,8 @@ void ScenarioDocument::check_cases(const std::function<void(const Setting& root)
 
 YamlNode ScenarioDocument::overridden(std::span<const YamlNode> of_cases) const {
   YamlNode document = written_;
-  for (const YamlNode& change : of_cases) apply_override(document, change);
-  for (const YamlNode& change : of_options_) apply_override(document, change);
+  apply_overrides(document, of_cases);
+  apply_overrides(document, of_options_);
 
   const Setting root(document);
   check_top_level(root);

@@ -20,7 +20,6 @@ namespace {
 using Kind = YamlNode::Kind;
 
 constexpr Bytes largest_file = 1_MiB;
-constexpr Bytes largest_expansion = 32_MiB;
 constexpr std::size_t deepest_nesting = 32;
 constexpr std::string_view no_break_space = "\u00a0";
 constexpr std::string_view no_break_advice =
@@ -63,8 +62,9 @@ std::string with_line_feeds(std::string text) {
   return text;
 }
 
-/// Two common causes cannot be seen in an editor.
+/// The parser's own words name none of these common causes.
 std::string_view syntax_advice(std::string_view text) {
+  if (text.find("```") != std::string_view::npos) return "Remove the lines of ```, which are Markdown's";
   if (text.find("\n\t") != std::string_view::npos) return "Indent with spaces, not tabs";
   return text.find(no_break_space) != std::string_view::npos ? no_break_advice
                                                              : "Check the indentation, brackets and quotes";
@@ -160,9 +160,8 @@ class TreeBuilder : public YAML::EventHandler {
       fail(place, fmt::format("nested deeper than the limit of {}", deepest_nesting));
     }
     bytes_ += extent.bytes;
-    if (bytes_ > largest_expansion.count) {
-      fail(place,
-           fmt::format("with its aliases expanded, the file is over the limit of {}", to_text(largest_expansion)));
+    if (bytes_ > largest_tree.count) {
+      fail(place, fmt::format("with its aliases expanded, the file is over the limit of {}", to_text(largest_tree)));
     }
   }
 
@@ -214,6 +213,8 @@ const YamlNode* YamlNode::find(std::string_view name) const {
   const auto found = std::ranges::find(children, name, &YamlNode::key);
   return kind != Kind::map || found == children.end() ? nullptr : &*found;
 }
+
+Bytes YamlNode::size_in_memory() const { return {extent_of(*this).bytes}; }
 
 YamlNode read_yaml(const std::filesystem::path& path) {
   return parse_yaml(read_file(path, largest_file), path.string());

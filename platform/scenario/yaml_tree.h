@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/units.h"
+
 namespace gpuvp::platform {
 
 /// A YAML value that knows where it was written. Aliases are expanded, and `<<` keys are merged.
@@ -23,7 +25,11 @@ struct YamlNode {
   std::string key_place;
 
   const YamlNode* find(std::string_view name) const;
+  Bytes size_in_memory() const;
 };
+
+/// With its aliases expanded. It is also the most that overrides may add.
+inline constexpr Bytes largest_tree = 32_MiB;
 
 // These throw an InputError that starts with the place: for bad syntax, a key that comes twice, or a limit.
 

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <csignal>
-#include <cstring>
 #include <map>
 #include <thread>
 
@@ -27,7 +26,7 @@ void start(PointRun& run, Processes& processes) {
 std::string how_it_ended(int exit_code) {
   const int signal = exit_code - exit_code_of_signal(0);
   if (signal <= 0) return fmt::format("its process ended with code {}. See its run.log", exit_code);
-  return fmt::format("its process ended by signal {} ({}){}", signal, ::strsignal(signal),
+  return fmt::format("its process ended by {}{}", signal_text(signal),
                      signal == SIGKILL ? ". The host may have run out of memory: try a smaller -j" : "");
 }
 

@@ -46,7 +46,6 @@ class PointFolder {
   /// Waits for any other process that works here.
   FileDescriptor lock() const;
   Task task() const;
-  /// `started` is the file system's time at the start of the run.
   void record_success(const Task& task, const std::vector<FileUse>& uses,
                       std::filesystem::file_time_type started) const;
   void record_failure(const Task& task, const std::string& cause) const;

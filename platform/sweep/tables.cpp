@@ -8,6 +8,7 @@
 
 #include "base/csv_text.h"
 #include "base/json_writer.h"
+#include "base/shown_text.h"
 #include "platform/results/text_table.h"
 #include "platform/sweep/figures.h"
 
@@ -52,15 +53,6 @@ std::string_view status_of(const Row& row) { return row.cause.empty() ? "finishe
 
 std::string folder_of(const Row& row) { return fmt::format("{}/{}", points_folder, row.point.name); }
 
-/// For the terminal.
-std::string shortened(std::string text) {
-  constexpr std::size_t longest = 40;
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' '; }, ' ');
-  const std::string start = fmt::format("{:.{}}", text, longest);
-  return start == text ? text : start + "...";
-}
-
 std::string cell_of(const std::string& figure, const Headline& headline) {
   if (figure.empty()) return std::string(no_value);
   const double value = std::strtod(figure.c_str(), nullptr);
@@ -88,8 +80,7 @@ std::vector<std::vector<std::string>> headline_columns(const SweepResults& resul
       name.remove_suffix(headline.ending.size());
       std::vector<std::string>& cells = columns.emplace_back(1, std::string(headline.title));
       if (name.starts_with(of_tenant)) {
-        cells[0] =
-            shortened(std::string(name.substr(of_tenant.size(), name.size() - of_tenant.size() - 1))) + " " + cells[0];
+        cells[0] = shown(name.substr(of_tenant.size(), name.size() - of_tenant.size() - 1)) + " " + cells[0];
       }
       for (const Row& row : rows) cells.push_back(cell_of(row.figures[figure], headline));
     }
@@ -106,7 +97,7 @@ std::vector<std::vector<std::string>> headline_columns(const SweepResults& resul
 std::string failure_line(const SweepResults& results, const Row& row) {
   std::string values;
   for (std::size_t key = 0; key < results.keys.size(); ++key) {
-    values += fmt::format("{}={} ", results.keys[key], shortened(row.point.labels[key]));
+    values += fmt::format("{}={} ", results.keys[key], shown(row.point.labels[key]));
   }
   return fmt::format("{}failed: {}\n", values, row.cause);
 }
@@ -173,18 +164,18 @@ std::string sweep_json(const SweepResults& results) {
 }
 
 std::string sweep_table(const SweepResults& results) {
-  const std::span<const Row> shown = std::span(results.rows).first(std::min(results.rows.size(), most_rows_shown));
+  const std::span<const Row> rows = std::span(results.rows).first(std::min(results.rows.size(), most_rows_shown));
   std::vector<std::vector<std::string>> columns;
   for (std::size_t key = 0; key < results.keys.size(); ++key) {
     columns.push_back({results.keys[key]});
-    for (const Row& row : shown) columns.back().push_back(shortened(row.point.labels[key]));
+    for (const Row& row : rows) columns.back().push_back(shown(row.point.labels[key]));
   }
   columns.push_back({"status"});
-  for (const Row& row : shown) columns.back().emplace_back(status_of(row));
-  std::ranges::move(headline_columns(results, shown), std::back_inserter(columns));
+  for (const Row& row : rows) columns.back().emplace_back(status_of(row));
+  std::ranges::move(headline_columns(results, rows), std::back_inserter(columns));
 
   std::string text = text_table(columns);
-  if (shown.size() < results.rows.size()) text += fmt::format("and {} more\n", results.rows.size() - shown.size());
+  if (rows.size() < results.rows.size()) text += fmt::format("and {} more\n", results.rows.size() - rows.size());
   for (const Row& row : results.rows) {
     if (!row.cause.empty()) text += failure_line(results, row);
   }

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "base/child_process.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "platform/toolchain/arguments.h"
@@ -223,10 +224,7 @@ CompilerCall plan_compiler_call(std::span<const std::string> words, const Toolch
 }
 
 int CompilerCall::run() const {
-  std::vector<char*> words;
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
-
+  const std::vector<char*> words = argument_pointers(command);
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   if (!aside_in.empty()) {
@@ -243,11 +241,8 @@ int CompilerCall::run() const {
                     command.front(), std::strerror(failure)));
   }
 
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) throw Error(fmt::format("{}: cannot wait for it: {}", command.front(), std::strerror(errno)));
-  }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  const int status = wait_status_of(child);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : exit_code_of_signal(WTERMSIG(status));
 }
 
 }  // namespace gpuvp::platform

@@ -2,18 +2,20 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cctype>
 #include <string_view>
 #include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/split.h"
 
 namespace gpuvp::platform {
 namespace {
 
-constexpr Bytes largest_option_file = 16_MiB;
+// Files that name each other many times would multiply, so these are for all of them together.
+constexpr Bytes largest_text = 16_MiB;
+constexpr int most_files = 10'000;
 constexpr int deepest_nesting = 8;
 
 /// Space divides words, except within quotes or after a backslash.
@@ -40,12 +42,23 @@ std::vector<std::string> words_in(std::string_view text) {
   return words;
 }
 
-void expand(std::span<const std::string> words, int depth, std::vector<std::string>& expanded) {
+struct Expansion {
+  std::vector<std::string> words;
+  Bytes text;
+  int files = 0;
+};
+
+void expand(std::span<const std::string> words, int depth, Expansion& expanded) {
   const auto read = [&](const std::string& file) {
     if (depth == deepest_nesting) {
       throw InputError(fmt::format("{}: files of options nest more than {} deep. Does one name itself?", file, depth));
     }
-    expand(words_in(read_file(file, largest_option_file)), depth + 1, expanded);
+    const std::string text = read_file(file, largest_text);
+    if ((expanded.text += Bytes{text.size()}) > largest_text || ++expanded.files > most_files) {
+      throw InputError(fmt::format("{}: the files of options are over the limit of {} or {} files in all", file,
+                                   to_text(largest_text), most_files));
+    }
+    expand(words_in(text), depth + 1, expanded);
   };
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
@@ -55,12 +68,9 @@ void expand(std::span<const std::string> words, int depth, std::vector<std::stri
       read(word.substr(1));
     } else if ((name == "-optf" || name == "--options-file") && (name != word || i + 1 < words.size())) {
       const std::string list = name != word ? word.substr(name.size() + 1) : words[++i];
-      for (std::size_t start = 0, end = 0; start < list.size(); start = end + 1) {
-        end = std::min(list.find(',', start), list.size());
-        read(list.substr(start, end - start));
-      }
+      for (const std::string& file : split_words(list, ",")) read(file);
     } else {
-      expanded.push_back(word);
+      expanded.words.push_back(word);
     }
   }
 }
@@ -68,9 +78,9 @@ void expand(std::span<const std::string> words, int depth, std::vector<std::stri
 }  // namespace
 
 std::vector<std::string> expand_option_files(std::span<const std::string> words) {
-  std::vector<std::string> expanded;
+  Expansion expanded;
   expand(words, 0, expanded);
-  return expanded;
+  return std::move(expanded.words);
 }
 
 }  // namespace gpuvp::platform

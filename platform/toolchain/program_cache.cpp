@@ -9,6 +9,8 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/child_process.h"
+#include "base/draft_file.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/make_rule.h"
@@ -96,7 +98,7 @@ class CachedBuild {
     call.command.insert(call.command.end(), {"-o", built, "-MD", "-MF", rule, "-MT", "program"});
     const auto start = fs::file_time_type::clock::now();
     const int exit_code = call.run();
-    if (exit_code == 128 + SIGINT) throw Interrupted();
+    if (exit_code == exit_code_of_signal(SIGINT)) throw Interrupted();
     if (exit_code != 0) throw InputError(fmt::format("{}: it does not compile; the reason is above", source_.string()));
 
     const std::string inputs = read_file(rule, largest_file);
@@ -106,8 +108,10 @@ class CachedBuild {
       const auto edited = last_write_time(call_.aside_in / input, absent);
       if (edited > start && edited <= fs::file_time_type::clock::now()) return {};
     }
-    replace_file(program, read_file(built, largest_file));
-    permissions(program, fs::perms::owner_exec, fs::perm_options::add);
+    const DraftFile draft(program);
+    draft.write(read_file(built, largest_file));
+    permissions(draft.path(), fs::perms::owner_exec, fs::perm_options::add);
+    draft.publish();
     replace_file(inputs_file_, inputs);
     remove_least_recently_used(cache_);
     return program;

@@ -6,11 +6,17 @@
 #include <cctype>
 
 #include "base/error.h"
+#include "base/units.h"
 
 namespace gpuvp::platform {
 namespace {
 
+constexpr Bytes longest_value = 16_MiB;
+
 [[noreturn]] void fail(sqlite3* database) {
+  if (sqlite3_errcode(database) == SQLITE_TOOBIG) {
+    throw InputError(fmt::format("a value is longer than the limit of {}", to_text(longest_value)));
+  }
   throw InputError(
       fmt::format("the database is truncated or damaged (SQLite says: {}). Copy the file again, or export it again:\n"
                   "  nsys export --type sqlite --force-overwrite true REPORT.nsys-rep",
@@ -60,6 +66,7 @@ SqliteFile::SqliteFile(const std::filesystem::path& path) : database_(nullptr, s
   if (status != SQLITE_OK) fail(database);
   // A view is a program, and could run for ever.
   sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+  sqlite3_limit(database, SQLITE_LIMIT_LENGTH, longest_value.count);
 }
 
 SqliteRows SqliteFile::select(std::string_view table, const std::vector<std::string_view>& columns,

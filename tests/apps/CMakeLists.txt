@@ -5,6 +5,8 @@ gpuvp_test(command_tests
 add_dependencies(command_tests product)
 gpuvp_test(job_command_tests SOURCES jobs_test.cpp USES test_workspace)
 add_dependencies(job_command_tests gpuvp)
+gpuvp_test(file_limits_tests SOURCES file_limits_test.cpp USES test_workspace ZLIB::ZLIB)
+add_dependencies(file_limits_tests product)
 add_subdirectory(examples)
 add_subdirectory(labs)
 add_subdirectory(plugins)

@@ -18,7 +18,6 @@ constexpr std::string_view group_keys[] = {"count", "cpu", "gpu"};
 constexpr std::string_view cpu_keys[] = {"cores", "memory"};
 constexpr std::string_view gpu_keys[] = {"model", "type", "count", "sharing", "time_slice", "permits"};
 constexpr std::int64_t most_nodes = NodeList::most_nodes;
-constexpr std::size_t most_events = 1'000'000;
 
 /// The nodes of a group.
 struct NodeKind {
@@ -60,8 +59,7 @@ class ClusterReader {
       for (const std::uint32_t node : nodes_in(setting.require("node"), numbers)) {
         study_.events.push_back({at, node, static_cast<Event::Action>(what.action), what.factor});
       }
-      if (study_.events.size() > most_events)
-        setting.fail(fmt::format("there may be at most {} events, counting each node's", most_events));
+      check_event_count(setting, study_.events.size());
     }
     std::ranges::stable_sort(study_.events, {}, &Event::at);
   }

@@ -197,6 +197,21 @@ int main(int argc, char** argv) {
   EXPECT_EQ(column("status"), (Words{"finished", "failed"}));
 }
 
+TEST_F(Sweep, ComparesQueuesOnAJobLogAndKnowsTheTracesThatItNames) {
+  work_.write("jobs.csv", "id,submit,run_time,gpus,trace\n1,0,100,2,\n2,1,100,2,\n3,2,10,1,step.json\n");
+  work_.write("lab.yaml", "gpu: {count: 2}\njobs: {log: jobs.csv}");
+  const Words options{"--vary", "jobs.queue=fifo,shortest"};
+  const Outcome outcome = sweep(options);
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err << outcome.out;
+  EXPECT_TRUE(contains(outcome.out, "mean wait"));
+  EXPECT_EQ(column("jobs.wait.max_seconds"), (Words{"198.0", "109.0"}));
+  EXPECT_EQ(column("jobs.wait.quantiles_seconds"), Words{});
+  EXPECT_EQ(reused(options), 2);
+  work_.write("step.json", trace_with_kernel_of("400"));
+  EXPECT_EQ(reused(options), 0);
+  EXPECT_TRUE(contains(sweep({"--vary", "jobs.queue=fifo,fiffo"}).err, "--vary jobs.queue: unknown"));
+}
+
 TEST_F(Sweep, LeavesAFolderToTheSweepThatHasIt) {
   const pid_t first = start_endless_sweep();
   const Outcome second =

@@ -42,7 +42,7 @@ std::string database_of(std::initializer_list<std::string_view> statements) {
         << sqlite3_errmsg(database);
   }
   sqlite3_close(database);
-  return read_file(folder.path() / "export", 1_MiB);
+  return read_file(folder.path() / "export", 32_MiB);
 }
 
 Trace read_with(std::string_view more, std::string_view yet_more = {}) {
@@ -186,6 +186,10 @@ TEST(NsightReader, NamesTheCauseAndTheWayOut) {
   const std::string idle = message_of<InputError>([] { read_trace_text(database_of({"CREATE TABLE OSRT_API (a)"})); });
   EXPECT_TRUE(contains(idle, "no GPU work"));
   EXPECT_TRUE(contains(idle, "nsys profile --trace=cuda"));
+
+  const std::string huge =
+      message_of<InputError>([] { read_with("INSERT INTO StringIds VALUES (9, zeroblob(17 << 20))"); });
+  EXPECT_TRUE(contains(huge, "a value is longer than the limit of 16 MiB"));
 }
 
 }  // namespace
