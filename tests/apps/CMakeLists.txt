@@ -8,6 +8,7 @@ add_dependencies(job_command_tests gpuvp)
 gpuvp_test(file_limits_tests SOURCES file_limits_test.cpp USES test_workspace ZLIB::ZLIB)
 add_dependencies(file_limits_tests product)
 add_subdirectory(examples)
+add_subdirectory(install)
 add_subdirectory(labs)
 add_subdirectory(plugins)
 
