@@ -12,13 +12,14 @@ import os
 import pathlib
 import sys
 import tempfile
-from typing import Any, Callable
+from typing import Any
 
 import torch
 import torch.distributed as dist
 import torchvision
 
-Step = Callable[[], None]
+from common_steps import Step, training
+
 KEPT_CATEGORIES = {"kernel", "gpu_memcpy", "gpu_memset", "cuda_runtime", "cuda_driver", "cuda_sync"}
 KEPT_RANGES = ("ProfilerStep", "record_param_comms", "nccl:")
 
@@ -31,15 +32,7 @@ def resnet50(rank: int) -> Step:
     batch, side = (256, 224) if rank == 0 else (2, 32)
     images = torch.randn(batch, 3, side, side, device="cuda").to(memory_format=torch.channels_last)
     labels = torch.randint(1000, (batch,), device="cuda")
-
-    def step() -> None:
-        optimizer.zero_grad()
-        with torch.autocast("cuda", torch.bfloat16):
-            loss = torch.nn.functional.cross_entropy(model(images), labels)
-        loss.backward()
-        optimizer.step()
-
-    return step
+    return training(optimizer, lambda: torch.nn.functional.cross_entropy(model(images), labels))
 
 
 def collectives(rank: int) -> Step:

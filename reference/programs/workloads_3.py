@@ -5,7 +5,7 @@ import torch
 import torchvision
 import transformers
 
-Step = Callable[[], object]
+from common_steps import Step, training
 
 
 def convnext_fp32() -> Step:
@@ -30,15 +30,7 @@ def gpt2_training() -> Step:
     model = transformers.GPT2LMHeadModel(transformers.GPT2Config(n_layer=6)).cuda()
     tokens = torch.randint(0, 50000, (8, 1024), device="cuda")
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5)
-
-    def step() -> None:
-        optimizer.zero_grad()
-        with torch.autocast("cuda", torch.bfloat16):
-            loss = model(tokens, labels=tokens).loss
-        loss.backward()
-        optimizer.step()
-
-    return step
+    return training(optimizer, lambda: model(tokens, labels=tokens).loss)
 
 
 def attention() -> Step:

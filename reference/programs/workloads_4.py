@@ -1,39 +1,17 @@
 """A fourth family of workloads for corun.py, with the same roles as those of workloads.py."""
-import time
 from typing import Callable
 
 import torch
 import torchvision
 
-Step = Callable[[], object]
-
-
-def vision_inference(name: str, batch: int, pause_s: float = 0) -> Step:
-    model = torchvision.models.get_model(name).cuda().half().eval()
-    images = torch.randn(batch, 3, 224, 224).half().pin_memory()
-
-    @torch.no_grad()
-    def step() -> None:
-        if pause_s:
-            time.sleep(pause_s)
-        model(images.cuda(non_blocking=True))
-
-    return step
+from common_steps import Step, training, vision_inference
 
 
 def vit_training() -> Step:
     model = torchvision.models.vit_b_16().cuda()
     images = torch.randn(64, 3, 224, 224, device="cuda")
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5, fused=True)
-
-    def step() -> None:
-        optimizer.zero_grad()
-        with torch.autocast("cuda", torch.bfloat16):
-            loss = model(images).logsumexp(1).mean()
-        loss.backward()
-        optimizer.step()
-
-    return step
+    return training(optimizer, lambda: model(images).logsumexp(1).mean())
 
 
 def matmul_fp64() -> Step:

@@ -5,7 +5,7 @@ from typing import Callable
 import torch
 import transformers
 
-Step = Callable[[], object]
+from common_steps import Step
 
 
 def llama_prefill() -> Step:
