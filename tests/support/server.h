@@ -1,26 +1,15 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <csignal>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "tests/support/eventually.h"
 #include "tests/support/paths.h"
 #include "tests/support/workspace.h"
 
 namespace gpuvp::tests {
-
-/// Whether `condition` comes to hold, with time to spare on a loaded host.
-template <class Condition>
-bool eventually(Condition condition) {
-  for (int tries = 0; tries < 3000; ++tries) {
-    if (condition()) return true;
-    ::usleep(20'000);
-  }
-  return false;
-}
 
 /// A `gpuvp serve` on a free port of loopback. It makes its own token unless it is given a file.
 class TestServer {

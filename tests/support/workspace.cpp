@@ -11,6 +11,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "tests/support/eventually.h"
 #include "tests/support/paths.h"
 
 namespace gpuvp::tests {
@@ -41,8 +42,7 @@ void Workspace::write(const std::filesystem::path& name, const std::string& cont
 std::string Workspace::read(const std::filesystem::path& name) const { return read_file(path(name), largest_file); }
 
 bool Workspace::await(const std::filesystem::path& name) const {
-  for (int tries = 0; tries < 12'000 && !std::filesystem::exists(path(name)); ++tries) ::usleep(10'000);
-  return std::filesystem::exists(path(name));
+  return eventually([&] { return std::filesystem::exists(path(name)); });
 }
 
 pid_t Workspace::start(const std::vector<std::string>& command, const std::string& input) const {
