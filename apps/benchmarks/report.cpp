@@ -1,17 +1,18 @@
 // What report.html costs: the time to make it, its size, and the time to open it. Run it in the project's folder.
 
+#include "platform/results/report.h"
+
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include <chrono>
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 
+#include "apps/benchmarks/measuring.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "platform/machine/child_run.h"
-#include "platform/results/report.h"
 #include "platform/traces/player/preparation.h"
 
 namespace gpuvp::apps {
@@ -23,17 +24,7 @@ constexpr Time million_kernels = 12s, next_to_nothing = 1ms;
 constexpr std::uintmax_t largest_page = 20'000'000;
 constexpr double most_added_share = 0.25, most_added_to_a_start = 0.005, longest_opening = 3;
 
-/// Of this process and its ended children.
-double processor_seconds() {
-  double seconds = 0;
-  for (const auto whose : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
-    rusage usage{};
-    ::getrusage(whose, &usage);
-    for (const timeval time : {usage.ru_utime, usage.ru_stime})
-      seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-  }
-  return seconds;
-}
+double processor_seconds() { return usage_so_far().seconds + usage_so_far(RUSAGE_CHILDREN).seconds; }
 
 struct Costs {
   std::uint64_t kernels = 0;
@@ -70,12 +61,11 @@ double seconds_to_draw(const fs::path& folder, const std::string& page) {
       "--disable-component-update --disable-sync '--host-resolver-rules=MAP * ~NOTFOUND' {} --user-data-dir=profile "
       "--window-size=1280,900 --screenshot=page.png {} >/dev/null 2>&1",
       folder.string(), ::geteuid() == 0 ? "--no-sandbox" : "", page);
-  double best = HUGE_VAL;
-  for (int run = 0; run < 3; ++run) {
-    const auto start = std::chrono::steady_clock::now();
+  const auto draw = [&] {
     if (std::system(command.c_str()) != 0) throw Error("chromium did not run. Install it with: scripts/packages test");
-    best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  }
+  };
+  double best = HUGE_VAL;
+  for (int run = 0; run < 3; ++run) best = std::min(best, seconds_for(CLOCK_MONOTONIC, draw));
   return best;
 }
 
@@ -115,11 +105,4 @@ tenants:
 }  // namespace
 }  // namespace gpuvp::apps
 
-int main() {
-  try {
-    return gpuvp::apps::meets_targets() ? 0 : 1;
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "bench_report: {}\n", error.what());
-    return 2;
-  }
-}
+int main() { return gpuvp::apps::run_benchmark("bench_report", gpuvp::apps::meets_targets); }
