@@ -6,8 +6,6 @@
 #include <bit>
 #include <utility>
 
-#include "base/scaled_time.h"
-
 namespace gpuvp::platform {
 
 Scheduler::Scheduler(std::span<const Frequency> clocks, SchedulerOptions options, const Clock& clock, EventSink& events,

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/event_sink.h"
+#include "base/scaled_time.h"
 #include "platform/os/clock.h"
 #include "platform/os/task.h"
 
@@ -46,7 +47,7 @@ class Scheduler {
   void work(Task& task, Time time);
   /// From now on such work takes `factor` times as long.
   void slow_down(double factor) { slowness_ = factor; }
-  Time slowed(Time usual) const { return slowness_ == 1 ? usual : from_seconds(to_seconds(usual) * slowness_); }
+  Time slowed(Time usual) const { return scaled(usual, slowness_); }
   void set_affinity(Task& task, CoreMask cores);
   void set_priority(Task& task, const TaskPriority& priority);
 

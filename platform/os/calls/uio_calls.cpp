@@ -129,7 +129,7 @@ std::int64_t map_uio(const SystemCall& call, const UioFile& file, models::Permis
   const auto address = call.memory.pages().find_gap(size, layout::uio_mappings, layout::uio_mappings_end);
   if (!address) return -ENOMEM;
   permissions.execute = false;
-  call.memory.space()->map({*address, size, port.registers, permissions, true});
+  call.memory.map_device(*address, size, port.registers, permissions);
   return static_cast<std::int64_t>(*address);
 }
 

@@ -8,9 +8,10 @@ namespace gpuvp::platform {
 
 void Futexes::wait(Thread& thread, std::uint64_t address, std::uint32_t bits, Time deadline) {
   const auto place = sleepers_.emplace(address, Sleeper{&thread, bits});
-  thread.sleep({.futex = address, .deadline = deadline, .result_at_deadline = -ETIMEDOUT, .on_end = [this, place] {
-                  sleepers_.erase(place);
-                }});
+  thread.sleep({.futex = address,
+                .deadline = deadline,
+                .at_deadline = [] { return -ETIMEDOUT; },
+                .on_end = [this, place] { sleepers_.erase(place); }});
 }
 
 int Futexes::wake(std::uint64_t address, int count, std::uint32_t bits) {

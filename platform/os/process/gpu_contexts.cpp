@@ -19,7 +19,7 @@ std::uint64_t GpuContexts::open(std::uint64_t device) {
       process_.os().gpu_driver().open_context(access_.gpus[device], access_.options, *this, *access_.executor);
   if (!context) throw ErrnoError(ENOMEM);
   open_[device] = *context;
-  process_.memory().map_device(register_address(device), abi::page_size, context->registers);
+  process_.memory().map_device(register_address(device), abi::page_size, context->registers, models::read_write);
   return register_address(device);
 }
 

@@ -19,8 +19,9 @@ void ProcessMemory::map(std::uint64_t address, std::uint64_t size, models::Permi
   space_->map({address, size, *physical, permissions});
 }
 
-void ProcessMemory::map_device(std::uint64_t address, std::uint64_t size, std::uint64_t bus_address) {
-  space_->map({address, size, bus_address, models::read_write, true});
+void ProcessMemory::map_device(std::uint64_t address, std::uint64_t size, std::uint64_t bus_address,
+                               models::Permissions permissions) {
+  space_->map({address, size, bus_address, permissions, true});
 }
 
 void ProcessMemory::unmap(std::uint64_t address, std::uint64_t size) {

@@ -24,7 +24,8 @@ class ProcessMemory {
 
   /// Puts zeros in place of whatever the range held.
   void map(std::uint64_t address, std::uint64_t size, models::Permissions permissions);
-  void map_device(std::uint64_t address, std::uint64_t size, std::uint64_t bus_address);
+  void map_device(std::uint64_t address, std::uint64_t size, std::uint64_t bus_address,
+                  models::Permissions permissions);
   void unmap(std::uint64_t address, std::uint64_t size);
   void protect(std::uint64_t address, std::uint64_t size, models::Permissions permissions);
   void move(std::uint64_t address, std::uint64_t size, std::uint64_t destination);

@@ -79,7 +79,7 @@ void Thread::handle(const models::Trap& trap, models::Cpu& cpu) {
 void Thread::sleep(Sleep sleep) {
   OperatingSystem& os = process_.os();
   sleep_ = std::move(sleep);
-  const auto time_out = [this] { wake(sleep_->at_deadline ? sleep_->at_deadline() : sleep_->result_at_deadline); };
+  const auto time_out = [this] { wake(sleep_->at_deadline()); };
   if (sleep_->deadline != never) sleep_timer_ = os.clock().call_at(sleep_->deadline, time_out);
   os.scheduler().block(*this);
   process_.check_for_deadlock();

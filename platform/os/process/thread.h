@@ -21,13 +21,12 @@ class Thread : public Task {
   struct Sleep {
     std::optional<std::uint64_t> futex;
     Time deadline = never;
-    std::int64_t result_at_deadline = 0;
+    std::function<int()> at_deadline = [] { return 0; };  ///< gives the call's result
     /// Called when the sleep ends, for whatever reason.
     std::function<void()> on_end;
     std::string device;  ///< the file of a device whose interrupt would end it
     /// If SA_RESTART has the call made again after a signal: its first argument.
     std::optional<std::uint64_t> repeats_with;
-    std::function<int()> at_deadline;  ///< gives the result, in place of `result_at_deadline`
   };
 
   Thread(Process& process, int id, const models::Registers& start, CoreMask affinity);

@@ -17,7 +17,7 @@
 #include <thread>
 #include <vector>
 
-#define CHECK(condition) ((condition) ? void() : (std::printf("line %d: %s\n", __LINE__, #condition), std::exit(1)))
+#include "cases.h"
 
 constexpr int threads = 4;
 constexpr int longs_per_line = 8;
@@ -70,7 +70,7 @@ void counters(std::string_view kind, int stride) {
   }
   long total = 0;
   for (const std::atomic<long>& counter : atomic_counters) total += counter;
-  CHECK(kind != "atomic" || total == 2L * threads * times);
+  REQUIRE(kind != "atomic" || total == 2L * threads * times);
 }
 
 /// Prints the time of a load in a chain that goes round `kibibytes`.
@@ -149,7 +149,7 @@ void shares(int nice_value) {
   const double end = nanoseconds() + 20e6;
   double had[2] = {};
   in_threads(2, [&](int thread) {
-    if (thread == 0) CHECK(nice(nice_value) == nice_value);
+    if (thread == 0) REQUIRE(nice(nice_value) == nice_value);
     while (nanoseconds() < end) compute(0.01);
     had[thread] = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
   });
@@ -163,32 +163,33 @@ void wake_in_real_time() {
   pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
   pthread_attr_setschedpolicy(&attributes, SCHED_FIFO);
   const sched_param parameters{10};
-  CHECK(pthread_attr_setschedparam(&attributes, &parameters) == 0);
+  REQUIRE(pthread_attr_setschedparam(&attributes, &parameters) == 0);
   const auto sleep_and_tell = [](void*) -> void* {
-    CHECK(sched_getscheduler(0) == SCHED_FIFO);
+    REQUIRE(sched_getscheduler(0) == SCHED_FIFO);
     const double due = nanoseconds() + 1e5;
     usleep(100);
     std::printf("%.0f", nanoseconds() - due);
     return nullptr;
   };
   pthread_t thread;
-  CHECK(pthread_create(&thread, &attributes, sleep_and_tell, nullptr) == 0);
+  REQUIRE(pthread_create(&thread, &attributes, sleep_and_tell, nullptr) == 0);
   compute(8);
   pthread_join(thread, nullptr);
 }
 
 void priority_calls() {
-  CHECK(sched_get_priority_min(SCHED_FIFO) == 1 && sched_get_priority_max(SCHED_RR) == 99);
-  CHECK(setpriority(PRIO_PROCESS, 0, 100) == 0 && getpriority(PRIO_PROCESS, 0) == 19);
-  CHECK(setpriority(PRIO_PROCESS, 77, 0) == -1 && errno == ESRCH);
+  REQUIRE(sched_get_priority_min(SCHED_FIFO) == 1 && sched_get_priority_max(SCHED_RR) == 99);
+  REQUIRE(setpriority(PRIO_PROCESS, 0, 100) == 0 && getpriority(PRIO_PROCESS, 0) == 19);
+  REQUIRE(setpriority(PRIO_PROCESS, 77, 0) == -1 && errno == ESRCH);
   sched_param parameters{5};
-  CHECK(sched_setscheduler(0, SCHED_OTHER, &parameters) == -1 && errno == EINVAL);
-  CHECK(sched_setscheduler(0, 4, &parameters) == -1 && errno == EINVAL);
-  CHECK(pthread_setschedparam(pthread_self(), SCHED_RR, &parameters) == 0);
+  REQUIRE(sched_setscheduler(0, SCHED_OTHER, &parameters) == -1 && errno == EINVAL);
+  REQUIRE(sched_setscheduler(0, 4, &parameters) == -1 && errno == EINVAL);
+  REQUIRE(pthread_setschedparam(pthread_self(), SCHED_RR, &parameters) == 0);
   in_threads(1, [&](int) {
     timespec slice{};
-    CHECK(sched_getparam(0, &parameters) == 0 && parameters.sched_priority == 5 && getpriority(PRIO_PROCESS, 0) == 19);
-    CHECK(sched_rr_get_interval(0, &slice) == 0 && slice.tv_nsec == 3'000'000);
+    REQUIRE(sched_getparam(0, &parameters) == 0 && parameters.sched_priority == 5 &&
+            getpriority(PRIO_PROCESS, 0) == 19);
+    REQUIRE(sched_rr_get_interval(0, &slice) == 0 && slice.tv_nsec == 3'000'000);
   });
 }
 
@@ -200,7 +201,7 @@ void visit_cores() {
     CPU_ZERO(&set);
     CPU_SET(core, &set);
     if (pthread_setaffinity_np(pthread_self(), sizeof set, &set) != 0) continue;
-    CHECK(sched_getcpu() == core);
+    REQUIRE(sched_getcpu() == core);
     const double start = nanoseconds();
     count_plainly(plain_counters[0], 100'000);
     std::printf("%.0f ", nanoseconds() - start);
