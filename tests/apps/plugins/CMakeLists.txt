@@ -1,5 +1,6 @@
 gpuvp_test(plugin_tests SOURCES plugin_test.cpp USES test_workspace)
-target_compile_definitions(plugin_tests PRIVATE GPUVP_RELEASE="${PROJECT_VERSION}" CMAKE_COMMAND="${CMAKE_COMMAND}")
+target_compile_definitions(plugin_tests PRIVATE
+  GPUVP_RELEASE="${PROJECT_VERSION}" CMAKE_COMMAND="${CMAKE_COMMAND}" CMAKE_CXX_FLAGS="${CMAKE_CXX_FLAGS}")
 add_dependencies(plugin_tests product)
 
 # The tests build these as a user would. The target only tells editors and the linter how.

@@ -166,8 +166,10 @@ TEST(Package, IsCompleteAndServesAProjectOutsideTheTreeAfterAMove) {
   }
 
   fs::copy(source_path("apps/examples/own_platform"), user.path("mine"));
-  ASSERT_TRUE(succeeds(
-      {CMAKE_COMMAND, "-GNinja", "-S", "mine", "-B", "built", "-DCMAKE_PREFIX_PATH=" + user.path("moved").string()}));
+  // The flags have the sanitizers, if the models were built with any.
+  ASSERT_TRUE(succeeds({CMAKE_COMMAND, "-GNinja", "-S", "mine", "-B", "built",
+                        std::string("-DCMAKE_CXX_FLAGS=") + CMAKE_CXX_FLAGS,
+                        "-DCMAKE_PREFIX_PATH=" + user.path("moved").string()}));
   ASSERT_TRUE(succeeds({CMAKE_COMMAND, "--build", "built"}));
   EXPECT_EQ(user.execute({"built/own_platform", "fifo"}).out,
             "first is done at 10.0 ms\nsecond is done at 20.0 ms\n0 context switches\n");
