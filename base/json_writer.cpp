@@ -41,6 +41,12 @@ void append_json_string(std::string& json, std::string_view text) {
   json += '"';
 }
 
+std::string json_string(std::string_view text) {
+  std::string json;
+  append_json_string(json, text);
+  return json;
+}
+
 struct JsonWriter::State {
   enum class Place : std::uint8_t { first, later, after_key };
 

@@ -59,5 +59,7 @@ class JsonWriter {
 
 /// Appends `text` to `json` as a JSON string, with its quotes.
 void append_json_string(std::string& json, std::string_view text);
+/// The same by itself. It is a YAML string too.
+std::string json_string(std::string_view text);
 
 }  // namespace gpuvp

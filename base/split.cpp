@@ -23,4 +23,10 @@ std::vector<std::string> split_words(std::string_view text, std::string_view sep
   return words;
 }
 
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), taken.size() + 1));
+  return taken;
+}
+
 }  // namespace gpuvp

@@ -98,16 +98,18 @@ Header::Header(std::span<const std::string_view> titles) : titles_(titles.begin(
 }
 
 Column Header::find(std::string_view title) const {
-  const std::string key = key_of(title);
-  const auto found = std::ranges::find(keys_, key);
-  if (found == keys_.end()) return {.title = title};
-  if (std::ranges::count(keys_, key) > 1) throw InputError(fmt::format("it has two columns \"{}\". Keep one", title));
-  return {static_cast<std::size_t>(found - keys_.begin()), title};
+  if (std::ranges::count(keys_, key_of(title)) > 1) {
+    throw InputError(fmt::format("it has two columns \"{}\". Keep one", title));
+  }
+  return find_first({title});
 }
 
-Column Header::require(std::string_view title) const {
-  if (!has(title)) throw InputError(fmt::format("the column \"{}\" is missing", title));
-  return find(title);
+Column Header::find_first(std::initializer_list<std::string_view> titles) const {
+  for (const std::string_view title : titles) {
+    const auto found = std::ranges::find(keys_, key_of(title));
+    if (found != keys_.end()) return {static_cast<std::size_t>(found - keys_.begin()), title};
+  }
+  return {.title = *titles.begin()};
 }
 
 bool Header::has(std::string_view title) const { return std::ranges::count(keys_, key_of(title)) > 0; }

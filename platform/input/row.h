@@ -57,7 +57,8 @@ class Header {
   std::size_t width() const { return titles_.size(); }
   /// `title` must outlive the column. Throws an InputError if there are two.
   Column find(std::string_view title) const;
-  Column require(std::string_view title) const;
+  /// The first of `titles` that the table has, at the first place where it has it.
+  Column find_first(std::initializer_list<std::string_view> titles) const;
   bool has(std::string_view title) const;
   /// A notice for each column that is none of `known`.
   std::vector<std::string> notices_of_others(std::span<const std::string_view> known) const;

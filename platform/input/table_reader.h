@@ -29,6 +29,8 @@ class TableReader {
   /// The same, for a format of ours. Refuses a file that says it is of a later version.
   std::optional<Header> find_own_header(const std::function<bool(const Header&)>& fits);
   void rewind();
+  /// As much of the top of the file as is at hand: all of it, or over a mebibyte.
+  std::string_view top() const { return buffer_; }
 
   /// Goes to the next row that is not empty. Its cells last until the next call.
   bool next();

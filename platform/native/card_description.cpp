@@ -30,18 +30,12 @@ std::string yaml(std::uint32_t count) { return std::to_string(count); }
 std::string yaml(double number) { return fmt::format("{:.4g}", number); }
 std::string yaml(Frequency rate) { return fmt::format("{:.0f} MHz", rate.hertz / 1e6); }
 std::string yaml(Bandwidth rate) { return fmt::format("{:.4g} GB/s", rate.bytes_per_second / 1e9); }
-
 std::string yaml(Time time) { return to_text(time); }
+std::string yaml(const std::string& text) { return json_string(text); }
 
 std::string yaml(Bytes size) {
   const auto bytes = static_cast<double>(size.count);
   return size < 1_MiB ? fmt::format("{:g} KiB", bytes / 0x1p10) : fmt::format("{:g} MiB", bytes / 0x1p20);
-}
-
-std::string yaml(const std::string& text) {
-  std::string json;
-  append_json_string(json, text);
-  return json;
 }
 
 std::string yaml(const std::vector<std::uint32_t>& numbers) {

@@ -240,8 +240,7 @@ class Session {
     for (const Time run : tenant->runs) runs += (runs.empty() ? "" : ", ") + to_text(run);
     throw UnavailableError(
         fmt::format("the GPU or the host is too noisy: the runs of \"{}\" spread by {:.0f}%, and {:.0f}% is the limit "
-                    "({}). Try again "
-                    "when the machine is quiet, or give the tenant more work",
+                    "({}). Try again when the machine is quiet, or give the tenant more work",
                     tenant->name, 100 * spread(tenant->runs), 100 * widest_spread, runs));
   }
 

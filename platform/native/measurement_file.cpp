@@ -15,13 +15,6 @@ constexpr std::uint64_t longest_kernel_ns = 3'600'000'000'000;
 constexpr std::size_t line_width = 110;
 constexpr char cut_short[] = "the file is cut short. Copy it again, or measure again";
 
-/// A JSON string is a YAML string too.
-std::string quoted_text(std::string_view text) {
-  std::string json;
-  append_json_string(json, text);
-  return json;
-}
-
 std::string exact(Time time) { return fmt::format("{}.{:03}us", time / 1us, time % 1us / 1ns); }
 
 /// One text for all of a stream's times, since a million YAML nodes would be slow to read.
@@ -39,10 +32,10 @@ void write_stream(std::string& text, const StreamKernels& stream) {
 }
 
 void write_tenant(std::string& text, const TenantMeasurement& tenant) {
-  text += fmt::format("  {}:\n    settings:\n", quoted_text(tenant.name));
-  for (const auto& [key, value] : tenant.settings) text += fmt::format("      {}: {}\n", key, quoted_text(value));
+  text += fmt::format("  {}:\n    settings:\n", json_string(tenant.name));
+  for (const auto& [key, value] : tenant.settings) text += fmt::format("      {}: {}\n", key, json_string(value));
   text += "    sources:\n";
-  for (const auto& [file, hash] : tenant.sources) text += fmt::format("      {}: {:016x}\n", quoted_text(file), hash);
+  for (const auto& [file, hash] : tenant.sources) text += fmt::format("      {}: {:016x}\n", json_string(file), hash);
   text += "    runs: [";
   for (const Time& run : tenant.runs) text += exact(run) + (&run == &tenant.runs.back() ? "" : ", ");
   text += fmt::format("]\n    spread: {:.2f}%\n", 100 * spread(tenant.runs));
@@ -107,7 +100,7 @@ TenantMeasurement read_tenant(const Setting& setting) {
 std::string measurement_text(const Measurement& measurement) {
   std::string text =
       fmt::format("format: {}\nversion: 1\ncard: {}\ndriver: {}\ndate: {}\n", measurement_format,
-                  quoted_text(measurement.card), quoted_text(measurement.driver), quoted_text(measurement.date));
+                  json_string(measurement.card), json_string(measurement.driver), json_string(measurement.date));
   if (measurement.window) text += fmt::format("window: {}\n", exact(*measurement.window));
   text += "tenants:\n";
   for (const TenantMeasurement& tenant : measurement.tenants) write_tenant(text, tenant);

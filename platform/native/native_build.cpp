@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <sstream>
 
 #include "base/child_process.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/make_rule.h"
+#include "base/split.h"
 
 namespace gpuvp::platform {
 namespace {
@@ -21,8 +21,8 @@ constexpr int usual_architecture = 75;
 
 fs::path find_nvcc() {
   const char* path = std::getenv("PATH");
-  std::istringstream folders(fmt::format("{}:{}", path != nullptr ? path : "", GPUVP_CUDA_BIN_DIR));
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  const std::string folders = fmt::format("{}:{}", path != nullptr ? path : "", GPUVP_CUDA_BIN_DIR);
+  for (const std::string& folder : split_words(folders, ":")) {
     std::error_code unreadable;
     if (const fs::path nvcc = fs::path(folder) / "nvcc"; exists(nvcc, unreadable)) return absolute(nvcc);
   }

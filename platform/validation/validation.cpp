@@ -111,8 +111,8 @@ bool are_the_same(const Launches& launches, const std::vector<StreamKernels>& st
   for (const StreamKernels& stream : measured.streams) measured_count += stream.times.size();
   throw Error(
       fmt::format("tenant \"{}\" launches other kernels or grids in the simulation ({} in {} streams) than it did on "
-                  "the card ({} in "
-                  "{}). Its work must not depend on time, and gpu.model must be that card if it depends on the GPU",
+                  "the card ({} in {}). Its work must not depend on time, and gpu.model must be that card if it "
+                  "depends on the GPU",
                   measured.name, simulated_count, launches.size(), measured_count, measured.streams.size()));
 }
 

@@ -61,6 +61,8 @@ TEST_F(Jobs, EveryJobAndRowIsAccountedFor) {
 TEST_F(Jobs, TakesCasesDurationsAndEvents) {
   const std::string yaml = small_cluster + "cases: {twice: {nodes: 2}}\n";
   EXPECT_EQ(summary_of(yaml, {"--set", "case=twice"}).number("/jobs/wait/max_seconds"), 0);
+  EXPECT_TRUE(contains(summary_of(yaml, {"--set", "jobs.queue=shortest"}).text("/jobs/assumptions/0"),
+                       "3 jobs: no time limit"));
   EXPECT_EQ(summary_of(yaml, {"--set", "duration=50s"}).number("/jobs/status/waiting"), 1);
   const Json repaired =
       summary_of(yaml + "events: [{at: 200d, node: 0, action: join}, {at: 50s, node: 0, action: fail}]");

@@ -74,7 +74,7 @@ LoadedLog read_job_log(const std::filesystem::path& path, const LogOptions& opti
 std::optional<LoadedLog> find_job_log(TableReader& table, const std::filesystem::path& folder,
                                       const LogOptions& options);
 
-/// The names in "JobID,User%20,Submit", as sacct's --format takes it.
+/// The names in "jobid,user%20,time", as sacct's --format takes it.
 std::vector<std::string> parse_field_list(std::string_view text);
 
 /// What a job holds in all. A MIG slice counts as the sevenths of a GPU that its name gives.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -24,6 +25,11 @@ class Scanner {
     if (is_there) rest_.remove_prefix(1);
     return is_there;
   }
+  bool skip(std::string_view word) {
+    const bool is_there = same_but_for_case(rest_.substr(0, word.size()), word);
+    if (is_there) rest_.remove_prefix(word.size());
+    return is_there;
+  }
   void expect(char mark) { failed_ |= !skip(mark); }
   unsigned number(unsigned most) {
     unsigned value = 0;
@@ -42,6 +48,7 @@ class Scanner {
     }
     return value;
   }
+  bool failed() const { return failed_; }
   bool done() const { return rest_.empty() && !failed_; }
 
  private:
@@ -67,16 +74,33 @@ std::optional<double> clock_span(std::string_view text) {
   return scanner.done() ? std::optional(seconds) : std::nullopt;
 }
 
-chrono::year_month_day calendar_day(Scanner& scanner) {
+/// 0 if no month's name comes next.
+unsigned named_month(Scanner& scanner) {
+  constexpr std::string_view names[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                        "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+  for (unsigned month = 1; const std::string_view name : names) {
+    if (scanner.skip(name)) return month;
+    ++month;
+  }
+  return 0;
+}
+
+/// Not `ok` if the order of its day and month is unknown.
+chrono::year_month_day calendar_day(Scanner& scanner, DateOrder order) {
+  constexpr unsigned last_day = 31;
   const unsigned first = scanner.number(9999);
-  const bool is_day_first = scanner.skip('.');
-  const char mark = is_day_first ? '.' : scanner.skip('/') ? '/' : '-';
+  const char mark = scanner.skip('.') ? '.' : scanner.skip('/') ? '/' : scanner.skip(' ') ? ' ' : '-';
   if (mark == '-') scanner.expect(mark);
-  const chrono::month month{scanner.number(12)};
+  const unsigned named = named_month(scanner);
+  const unsigned middle = named > 0 ? named : scanner.number(last_day);
   scanner.expect(mark);
-  const unsigned last = scanner.number(is_day_first ? 9999 : 31);
-  return {chrono::year(static_cast<int>(is_day_first ? last : first)), month,
-          chrono::day(is_day_first ? std::min(first, 32U) : last)};
+  const unsigned last = scanner.number(first > last_day ? last_day : 9999);
+  const auto date = [](unsigned year, unsigned month, unsigned its_day) {
+    return chrono::year(static_cast<int>(year)) / chrono::month(month) / chrono::day(its_day);
+  };
+  if (first > last_day) return date(first, middle, last);
+  if (mark == '.' || named > 0 || order == DateOrder::day_first) return date(last, middle, first);
+  return date(last, order == DateOrder::month_first ? first : 0, middle);
 }
 
 /// In seconds ahead of UTC.
@@ -89,20 +113,34 @@ double zone_offset(Scanner& scanner) {
   return sign * (hours * hour + (digits < 100 ? 0 : digits % 100) * minute);
 }
 
-std::optional<double> calendar_time(std::string_view text) {
+double time_of_day(Scanner& scanner) {
+  unsigned hours = scanner.number(23);
+  scanner.expect(':');
+  double seconds = scanner.number(59) * minute;
+  if (scanner.skip(':')) seconds += scanner.number(60);
+  seconds += scanner.fraction();
+  if (scanner.skip(" AM")) hours %= 12;
+  if (scanner.skip(" PM")) hours = hours % 12 + 12;
+  return hours * hour + seconds - zone_offset(scanner);
+}
+
+std::optional<double> calendar_time(std::string_view text, DateOrder order) {
   Scanner scanner(text);
-  const chrono::year_month_day date = calendar_day(scanner);
+  const chrono::year_month_day date = calendar_day(scanner, order);
   if (!date.ok() || date.year() < chrono::year{1974}) return std::nullopt;
   double seconds = static_cast<double>(chrono::sys_days(date).time_since_epoch().count()) * day;
-  if (scanner.skip('T') || scanner.skip(' ') || scanner.skip('-')) {
-    seconds += scanner.number(23) * hour;
-    scanner.expect(':');
-    seconds += scanner.number(59) * minute;
-    if (scanner.skip(':')) seconds += scanner.number(60);
-    seconds += scanner.fraction();
-    seconds -= zone_offset(scanner);
-  }
+  if (scanner.skip('T') || scanner.skip(' ') || scanner.skip('-')) seconds += time_of_day(scanner);
   return scanner.done() ? std::optional(seconds) : std::nullopt;
+}
+
+/// Unix time, or if it is small, a spreadsheet's count of days.
+double numbered_time(std::string text) {
+  constexpr double days_to_1970 = 25'569;
+  constexpr double most_days = 100'000;
+  std::ranges::replace(text, ',', '.');
+  double number = 0;
+  if (is_number(text)) std::from_chars(text.data(), text.data() + text.size(), number);
+  return number < most_days ? std::round((number - days_to_1970) * day) : number;
 }
 
 double seconds_per(std::string_view unit) { return to_seconds(parse_time(fmt::format("1{}", unit))); }
@@ -140,12 +178,28 @@ LogTime span_in(const Row& row, const Column& column) {
   });
 }
 
-LogTime date_in(const Row& row, const Column& column) {
-  return row.read(column, [](std::string_view cell) {
-    std::optional<double> seconds = calendar_time(cell);
-    if (!seconds && is_number(cell)) std::from_chars(cell.begin(), cell.end(), seconds.emplace());
-    // A small number is a spreadsheet's count of days.
-    if (seconds >= seconds_of(earliest_date)) return log_time_of(*seconds);
+DateOrder date_order_in(std::string_view text) {
+  constexpr unsigned last_month = 12;
+  bool has_day_first = false;
+  bool has_month_first = false;
+  for (std::size_t start = 0; (start = text.find_first_of(",;|\t\"\r\n", start)) != std::string_view::npos;) {
+    Scanner scanner(text.substr(++start));
+    const unsigned first = scanner.number(31);
+    if (!scanner.skip('/')) continue;
+    const unsigned second = scanner.number(31);
+    if (!scanner.skip('/') || scanner.number(9999) < 1000 || scanner.failed()) continue;
+    has_day_first |= first > last_month;
+    has_month_first |= second > last_month;
+  }
+  if (has_day_first == has_month_first) return DateOrder::unknown;
+  return has_day_first ? DateOrder::day_first : DateOrder::month_first;
+}
+
+LogTime date_in(const Row& row, const Column& column, DateOrder order) {
+  return row.read(column, [&](std::string_view cell) {
+    const std::optional<double> of_calendar = calendar_time(cell, order);
+    const double seconds = of_calendar ? *of_calendar : numbered_time(std::string(cell));
+    if (seconds >= seconds_of(earliest_date)) return log_time_of(seconds);
     throw InputError(fmt::format(
         "{} is not a date that can be read one way only. Write it like 2025-09-12T14:06:12, as sacct does without "
         "SLURM_TIME_FORMAT",
@@ -154,7 +208,7 @@ LogTime date_in(const Row& row, const Column& column) {
 }
 
 bool is_like_a_date(std::string_view text) {
-  const std::size_t first = text.find_first_of("-/.");
+  const std::size_t first = text.find_first_of("-/. ");
   return first != std::string_view::npos && text.find(text[first], first + 1) != std::string_view::npos;
 }
 

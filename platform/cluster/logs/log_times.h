@@ -18,9 +18,14 @@ LogTime parse_log_time(std::string_view text);
 LogTime seconds_in(const Row& row, const Column& column);
 /// Seconds, a number with a unit, or as Slurm writes it: "1-02:03:04", "02:03:04", "03:04.500".
 LogTime span_in(const Row& row, const Column& column);
-/// Since 1970: "2025-09-12T14:06:12", "2025/09/12 14:06", "12.09.2025 14:06:12", or a number of seconds.
-/// Without an offset such as "+02:00", it is taken as it stands.
-LogTime date_in(const Row& row, const Column& column);
+/// Of dates such as 9/12/2025, which spreadsheets write.
+enum class DateOrder : std::uint8_t { unknown, day_first, month_first };
+/// What the cells in a table's `text` show, by a day above 12.
+DateOrder date_order_in(std::string_view text);
+
+/// Since 1970: "2025-09-12T14:06:12", "2025/09/12 14:06", "12.09.2025 14:06:12", "12 Sep 2025", "9/12/2025 2:06 PM", a
+/// number of seconds, or a spreadsheet's number of days. Without an offset such as "+02:00", it is taken as it stands.
+LogTime date_in(const Row& row, const Column& column, DateOrder order);
 bool is_like_a_date(std::string_view text);
 
 /// For people: "35 s", "2.5 h", "149 d".

@@ -25,7 +25,8 @@ std::uint32_t thousandths(double amount) { return std::max<long>(std::lround(amo
 
 class PlainReader {
  public:
-  PlainReader(const Header& header, LogBuilder& builder) : header_(header), builder_(builder) {}
+  PlainReader(const Header& header, DateOrder date_order, LogBuilder& builder)
+      : header_(header), date_order_(date_order), builder_(builder) {}
 
   bool has_times() const { return static_cast<bool>(run_time_); }
 
@@ -49,7 +50,7 @@ class PlainReader {
 
  private:
   LogTime submit_in(const Row& row) {
-    const LogTime time = is_like_a_date(row.text(submit_)) ? date_in(row, submit_) : span_in(row, submit_);
+    const LogTime time = is_like_a_date(row.text(submit_)) ? date_in(row, submit_, date_order_) : span_in(row, submit_);
     if (!first_submit_) first_submit_ = time;
     if (std::chrono::abs(time - *first_submit_) > 10 * earliest_date) {
       row.fail(submit_, "it is over 30 years from the first job's. Write all as dates, or all as seconds");
@@ -102,6 +103,7 @@ class PlainReader {
   }
 
   const Header& header_;
+  DateOrder date_order_;
   LogBuilder& builder_;
   std::optional<LogTime> first_submit_;
   Column id_ = header_.find("id");
@@ -127,7 +129,7 @@ class PlainReader {
 bool read_plain_log(TableReader& table, LogBuilder& builder) {
   const std::optional<Header> header = table.find_own_header(is_plain);
   if (!header) return false;
-  PlainReader reader(*header, builder);
+  PlainReader reader(*header, date_order_in(table.top()), builder);
   builder.contents().has_times = reader.has_times();
   builder.contents().notices = header->notices_of_others(titles);
   builder.read_rows(table, *header, [&](const Row& row) { reader.read(row); });

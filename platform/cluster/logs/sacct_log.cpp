@@ -17,6 +17,19 @@ constexpr std::size_t rows_searched = 30;
 constexpr std::string_view free_text_titles[] = {"JobName", "Constraints", "SubmitLine",   "Comment",
                                                  "WorkDir", "Extra",       "AdminComment", "SystemComment"};
 
+/// sacct takes the start of a name for the first of its fields that starts so. These are the ones that can be meant.
+constexpr std::string_view shortened_titles[] = {
+    "Account", "AllocCPUS", "AllocNodes", "AllocTRES", "Elapsed", "Eligible", "JobID",     "JobName",  "NCPUS",
+    "NNodes",  "NodeList",  "Partition",  "ReqNodes",  "ReqTRES", "Submit",   "Suspended", "Timelimit"};
+
+std::string full_title(std::string_view written) {
+  const std::string_view name = written.substr(0, written.find('%'));
+  const auto* title = std::ranges::find_if(shortened_titles, [&](std::string_view full) {
+    return name.size() > 2 && same_but_for_case(full.substr(0, name.size()), name);
+  });
+  return std::string(title == std::end(shortened_titles) ? name : *title);
+}
+
 bool is_sacct(const Header& header) { return header.width() > 1 && (header.has("JobID") || header.has("JobIDRaw")); }
 
 /// "12", "12_3", "12_[4-9%2]" or "12+0"; a step has a dot and its name after that.
@@ -30,11 +43,14 @@ bool is_step(std::string_view id) { return id.find('.') < id.find('['); }
 
 class SacctReader {
  public:
-  SacctReader(const Header& header, char separator, LogBuilder& builder)
-      : header_(header), fields_(header, builder.options()), separator_(separator), builder_(builder) {
+  SacctReader(const Header& header, const TableReader& table, LogBuilder& builder)
+      : header_(header),
+        fields_(header, date_order_in(table.top()), builder.options()),
+        separator_(table.separator()),
+        builder_(builder) {
     for (const std::string_view title : free_text_titles) {
       // Lists of resources have commas too, so a surplus cell could be anywhere.
-      if (header.has(title) && separator != ',') free_text_.push_back(header.find(title));
+      if (header.has(title) && separator_ != ',') free_text_.push_back(header.find_first({title}));
     }
     builder.contents().has_times = fields_.has_times();
     if (!fields_.has_gpus())
@@ -147,7 +163,7 @@ Header header_of_fields(TableReader& table, const std::vector<std::string>& fiel
   std::vector<std::string_view> titles(fields.begin(), fields.end());
   if (!is_sacct(Header(titles)))
     throw InputError("the list of its fields needs JobID or JobIDRaw, and at least one more");
-  const Column id = Header(titles).find(Header(titles).has("JobID") ? "JobID" : "JobIDRaw");
+  const Column id = Header(titles).find_first({"JobID", "JobIDRaw"});
   const auto has_rows_of = [&](std::size_t width) {
     return table.search("|,;\t", rows_searched, [&](const Row& row) {
       return row.cells.size() == width && is_id(row.text(id)) && (width == fields.size() || row.cells.back().empty());
@@ -189,7 +205,7 @@ bool read_sacct_log(TableReader& table, LogBuilder& builder) {
     refuse_other_output(table);
     return false;
   }
-  SacctReader reader(*header, table.separator(), builder);
+  SacctReader reader(*header, table, builder);
   builder.read_rows(table, [&](const Row& row) { reader.read(row); });
   reader.finish();
   return true;
@@ -197,7 +213,7 @@ bool read_sacct_log(TableReader& table, LogBuilder& builder) {
 
 std::vector<std::string> parse_field_list(std::string_view text) {
   std::vector<std::string> fields = split_words(text, ",| \n");
-  for (std::string& field : fields) field.resize(std::min(field.find('%'), field.size()));
+  for (std::string& field : fields) field = full_title(field);
   return fields;
 }
 

@@ -6,26 +6,15 @@
 #include <cmath>
 #include <utility>
 
-#include "platform/cluster/logs/log_times.h"
-
 namespace gpuvp::platform::cluster {
 namespace {
 
 constexpr std::string_view words_for_nothing[] = {"",        "Unknown", "None", "UNLIMITED", "Partition_Limit",
                                                   "INVALID", "(null)"};
 
-Column first_of(const Header& header, std::initializer_list<std::string_view> titles) {
-  const auto* title = std::ranges::find_if(titles, [&](std::string_view candidate) { return header.has(candidate); });
-  return header.find(title == titles.end() ? *titles.begin() : *title);
-}
-
 bool has_value(const Row& row, const Column& column) {
   return std::ranges::none_of(
       words_for_nothing, [cell = row.text(column)](std::string_view word) { return same_but_for_case(cell, word); });
-}
-
-std::optional<LogTime> date_or_none(const Row& row, const Column& column) {
-  return has_value(row, column) ? std::optional(date_in(row, column)) : std::nullopt;
 }
 
 /// The first that is not zero.
@@ -60,31 +49,33 @@ std::uint64_t rounded_up(double amount, double most, std::string_view what) {
 
 }  // namespace
 
-SacctFields::SacctFields(const Header& header, const LogOptions& options)
-    : shards_per_gpu_(options.shards_per_gpu.value_or(usual_shards_per_gpu)),
-      id_(first_of(header, {"JobID", "JobIDRaw"})),
-      cluster_(header.find("Cluster")),
-      name_(header.find("JobName")),
-      user_(first_of(header, {"User", "UID", "Account"})),
-      partition_(header.find("Partition")),
-      state_(header.find("State")),
-      node_list_(header.find("NodeList")),
-      submit_(first_of(header, {"Submit", "Eligible", "Start"})),
-      start_(header.find("Start")),
-      end_(header.find("End")),
-      elapsed_(first_of(header, {"ElapsedRaw", "Elapsed"})),
-      suspended_(header.find("Suspended")),
-      time_limit_(header.find("Timelimit")),
-      time_limit_minutes_(header.find("TimelimitRaw")),
-      allocated_tres_(header.find("AllocTRES")),
-      requested_tres_(header.find("ReqTRES")),
-      allocated_gres_(header.find("AllocGRES")),
-      requested_gres_(header.find("ReqGRES")),
-      requested_memory_(header.find("ReqMem")),
-      allocated_cpus_(first_of(header, {"AllocCPUS", "NCPUS"})),
-      requested_cpus_(header.find("ReqCPUS")),
-      allocated_nodes_(first_of(header, {"NNodes", "AllocNodes"})),
-      requested_nodes_(header.find("ReqNodes")) {}
+// sacct prints a field as often as it is asked for, and each time alike.
+SacctFields::SacctFields(const Header& header, DateOrder date_order, const LogOptions& options)
+    : date_order_(date_order),
+      shards_per_gpu_(options.shards_per_gpu.value_or(usual_shards_per_gpu)),
+      id_(header.find_first({"JobID", "JobIDRaw"})),
+      cluster_(header.find_first({"Cluster"})),
+      name_(header.find_first({"JobName"})),
+      user_(header.find_first({"User", "UID", "Account"})),
+      partition_(header.find_first({"Partition"})),
+      state_(header.find_first({"State"})),
+      node_list_(header.find_first({"NodeList"})),
+      submit_(header.find_first({"Submit", "Eligible", "Start"})),
+      start_(header.find_first({"Start"})),
+      end_(header.find_first({"End"})),
+      elapsed_(header.find_first({"ElapsedRaw", "Elapsed"})),
+      suspended_(header.find_first({"Suspended"})),
+      time_limit_(header.find_first({"Timelimit"})),
+      time_limit_minutes_(header.find_first({"TimelimitRaw"})),
+      allocated_tres_(header.find_first({"AllocTRES"})),
+      requested_tres_(header.find_first({"ReqTRES"})),
+      allocated_gres_(header.find_first({"AllocGRES"})),
+      requested_gres_(header.find_first({"ReqGRES"})),
+      requested_memory_(header.find_first({"ReqMem"})),
+      allocated_cpus_(header.find_first({"AllocCPUS", "NCPUS"})),
+      requested_cpus_(header.find_first({"ReqCPUS"})),
+      allocated_nodes_(header.find_first({"NNodes", "AllocNodes"})),
+      requested_nodes_(header.find_first({"ReqNodes"})) {}
 
 SacctJob SacctFields::job(const Row& row) const {
   SacctJob job{
@@ -94,6 +85,10 @@ SacctJob SacctFields::job(const Row& row) const {
   if (has_times()) read_times(row, job);
   read_request(row, job);
   return job;
+}
+
+std::optional<LogTime> SacctFields::date_or_none(const Row& row, const Column& column) const {
+  return has_value(row, column) ? std::optional(date_in(row, column, date_order_)) : std::nullopt;
 }
 
 void SacctFields::read_times(const Row& row, SacctJob& job) const {
@@ -113,7 +108,8 @@ void SacctFields::read_times(const Row& row, SacctJob& job) const {
   const bool started = has_started(row, job);
   // A job that never ran has no Start or Eligible to stand for a Submit that the output lacks.
   const bool may_lack_submit = !started && submit_.title != "Submit";
-  logged.submit = may_lack_submit ? date_or_none(row, submit_).value_or(longest_time) : date_in(row, submit_);
+  logged.submit =
+      may_lack_submit ? date_or_none(row, submit_).value_or(longest_time) : date_in(row, submit_, date_order_);
   if (!started) {
     logged.run_time = never_started;
     return;

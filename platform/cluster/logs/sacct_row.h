@@ -4,6 +4,7 @@
 #include <string>
 
 #include "platform/cluster/logs/log_builder.h"
+#include "platform/cluster/logs/log_times.h"
 #include "platform/cluster/logs/slurm_resources.h"
 
 namespace gpuvp::platform::cluster {
@@ -31,7 +32,7 @@ class SacctFields {
  public:
   static constexpr std::uint32_t usual_shards_per_gpu = 8;
 
-  SacctFields(const Header& header, const LogOptions& options);
+  SacctFields(const Header& header, DateOrder date_order, const LogOptions& options);
 
   bool has_times() const { return submit_ && (elapsed_ || (start_ && end_)); }
   bool has_gpus() const { return allocated_tres_ || requested_tres_ || allocated_gres_ || requested_gres_; }
@@ -41,11 +42,13 @@ class SacctFields {
   SacctJob job(const Row& row) const;
 
  private:
+  std::optional<LogTime> date_or_none(const Row& row, const Column& column) const;
   void read_times(const Row& row, SacctJob& job) const;
   bool has_started(const Row& row, const SacctJob& job) const;
   SlurmResources resources(const Row& row) const;
   void read_request(const Row& row, SacctJob& job) const;
 
+  DateOrder date_order_;
   double shards_per_gpu_;
   Column id_, cluster_, name_, user_, partition_, state_, node_list_;
   Column submit_, start_, end_, elapsed_, suspended_, time_limit_, time_limit_minutes_;

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/split.h"
 #include "platform/input/row.h"
 
 namespace gpuvp::platform::cluster {
@@ -17,13 +18,6 @@ constexpr double mebibyte = 0x1p20;
 constexpr std::string_view gpu_digest = "7696487";
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-/// Takes from `text` what comes before `separator`, and the separator.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view part = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(part.size() + 1, text.size()));
-  return part;
-}
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
   const bool is_there = text.starts_with(prefix);

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
+#include "base/shown_text.h"
+
 namespace gpuvp::platform::cluster {
 namespace {
 
-std::string counted(double count, std::string_view thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+std::string cpus_text(std::uint32_t milli_cpus) {
+  return fmt::format("{} CPU{}", static_cast<double>(milli_cpus) / whole, milli_cpus == whole ? "" : "s");
 }
-
-std::string cpus_text(std::uint32_t milli_cpus) { return counted(static_cast<double>(milli_cpus) / whole, "CPU"); }
 
 /// What it asks of a GPU besides a share: "of type a100 or h100", "with the MIG profile 1g.10gb". May be empty.
 std::string gpu_conditions(const JobLog& log, const Request& request) {
@@ -76,7 +76,7 @@ std::string Capacity::why_not(const Shape& shape) const {
                        failures);
   };
   if (request.gpus > most.gpus) {
-    return too_much(counted(request.gpus, "GPU") + conditions, "", std::to_string(most.gpus));
+    return too_much(counted(request.gpus, "GPU", "GPUs") + conditions, "", std::to_string(most.gpus));
   }
   if (request.milli_cpus > most.milli_cpus) {
     return too_much(cpus_text(request.milli_cpus), request.gpus > 0 ? " with its GPUs" : "",
@@ -90,7 +90,8 @@ std::string Capacity::why_not(const Shape& shape) const {
   if (!request.parts_share_nodes) {
     return fmt::format("it needs {} nodes at once, and only {} can hold a part of it{}", request.parts, room, failures);
   }
-  const std::string part = request.gpus > 0 ? counted(request.gpus, "GPU") + conditions : cpus_text(request.milli_cpus);
+  const std::string part =
+      request.gpus > 0 ? counted(request.gpus, "GPU", "GPUs") + conditions : cpus_text(request.milli_cpus);
   return fmt::format("it needs {} times {} at once, and all nodes together have room for {}{}", request.parts, part,
                      room, failures);
 }

@@ -30,10 +30,9 @@ class EventLoop final : Starter {
   }
 
   Outcome run() {
-    constexpr std::uint64_t moments_per_report = 256;
-    for (std::uint64_t moment = 0; const std::optional<LogTime> time = next_moment(); ++moment) {
+    while (const std::optional<LogTime> time = next_moment()) {
       if (hooks_.stop != nullptr && *hooks_.stop) break;
-      if (hooks_.on_progress && moment % moments_per_report == 0) hooks_.on_progress(cluster_.now());
+      if (hooks_.on_progress) hooks_.on_progress(cluster_.now());
       advance_to(std::min(*time, study_.duration.value_or(*time)));
       end_jobs();
       if (cluster_.now() == study_.duration) break;

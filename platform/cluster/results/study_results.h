@@ -12,7 +12,7 @@ class JsonWriter;
 
 namespace gpuvp::platform::cluster {
 
-/// What a run of a study writes, which docs/job-logs.md describes.
+/// What a run of a study writes, which docs/cluster.md describes.
 struct StudyResults {
   const LoadedStudy& loaded;
   const Outcome& outcome;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/shown_text.h"
 #include "platform/cluster/scenario/cluster_reader.h"
 #include "platform/cluster/scenario/jobs_reader.h"
 #include "platform/input/node_list.h"
@@ -102,6 +103,14 @@ void give_default_cores(LoadedStudy& loaded) {
                                                : "nodes are taken to have cores enough for any jobs. Set cpu.cores");
 }
 
+void note_missing_limits(LoadedStudy& loaded) {
+  const Study& study = loaded.study;
+  const std::uint64_t count = std::ranges::count(study.log.jobs, LogTime{}, &Job::time_limit);
+  if (count == 0 || study.fill || study.queue == "fifo") return;
+  loaded.contents.assumptions.push_back(counted(count, "job", "jobs") +
+                                        ": no time limit in the log, so the queue plans with the true run time");
+}
+
 void notice_missing_types(LoadedStudy& loaded) {
   const auto is_present = [&](const std::string& name) {
     return std::ranges::any_of(loaded.study.gpu_types,
@@ -136,6 +145,7 @@ LoadedStudy read_study(const ScenarioDocument& document, const std::atomic<bool>
   if (loaded.study.log.jobs.empty())
     log.fail(fmt::format("no job of {} ever started, so none has a run time", loaded.log_name));
   give_default_cores(loaded);
+  note_missing_limits(loaded);
   notice_missing_types(loaded);
   notice_contents(loaded);
   return loaded;

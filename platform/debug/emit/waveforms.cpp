@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/split.h"
 #include "platform/debug/emit/output_file.h"
 
 namespace gpuvp::platform {
@@ -15,18 +16,6 @@ std::string code_of(Waveforms::Signal signal) {
   constexpr unsigned letters = 26;
   std::string code(1, static_cast<char>('a' + signal % letters));
   return signal < letters ? code : code + code_of(signal / letters);
-}
-
-std::vector<std::string> split_at_dots(const std::string& path) {
-  std::vector<std::string> names(1);
-  for (const char letter : path) {
-    if (letter == '.') {
-      names.emplace_back();
-    } else {
-      names.back() += letter;
-    }
-  }
-  return names;
 }
 
 }  // namespace
@@ -73,7 +62,7 @@ void Waveforms::write_declarations(OutputFile& file) const {
       file.write(fmt::format("$scope module {} $end\n", open.emplace_back(scopes[open.size()])));
   };
   for (const auto& [path, signal] : by_path_) {
-    std::vector<std::string> scopes = split_at_dots(path);
+    std::vector<std::string> scopes = split_fields(path, '.');
     const std::string name = scopes.back();
     scopes.pop_back();
     enter(scopes);

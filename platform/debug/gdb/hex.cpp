@@ -1,6 +1,5 @@
 #include "platform/debug/gdb/hex.h"
 
-#include <algorithm>
 #include <charconv>
 
 namespace gpuvp::platform::gdb {
@@ -56,12 +55,6 @@ std::string unescape(std::string_view text) {
     }
   }
   return bytes;
-}
-
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), taken.size() + 1));
-  return taken;
 }
 
 }  // namespace gpuvp::platform::gdb

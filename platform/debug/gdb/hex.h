@@ -19,7 +19,4 @@ std::uint64_t hex_number(std::string_view digits);
 std::string escape(std::string_view bytes);
 std::string unescape(std::string_view text);
 
-/// Takes from `text` what comes before `separator`, and the separator too. Without one, it takes all.
-std::string_view take_until(std::string_view& text, char separator);
-
 }  // namespace gpuvp::platform::gdb

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/split.h"
 #include "platform/debug/gdb/architecture.h"
 #include "platform/debug/gdb/hex.h"
 #include "platform/debug/gdb/queries.h"

@@ -105,6 +105,15 @@ TEST_F(JobLogs, SacctNeedsAHeaderOrItsFields) {
   EXPECT_TRUE(contains(refusal("JobID   JobName\n------- -------\n12      x\n"), "Run sacct with -P"));
 }
 
+TEST_F(JobLogs, SacctsFieldsMayBeShortenedOrRepeated) {
+  const LogOptions options{.fields = parse_field_list("job,sub,elapsed,time%12,ncpu,nnode,Elapsed,ElapsedRaw")};
+  const Job job = read("7|1700000000|01:00|02:00:00|8|2|01:00|60\n", options).log.jobs.at(0);
+  EXPECT_EQ(job.run_time, 1min);
+  EXPECT_EQ(job.time_limit, 2h);
+  EXPECT_EQ(job.request, (Request{.milli_cpus = 4000, .parts = 2}));
+  EXPECT_EQ(held("NCPUS|NNodes|NCPUS", "4|1|4"), "1 x 4 CPUs, 0 B, 0 x 1000");
+}
+
 TEST_F(JobLogs, SacctsResourcesInEverySpelling) {
   EXPECT_EQ(held("AllocTRES", "cpu=4,gres/gpu:v100=1,gres/gpu:t4=2,mem=492800M,node=1"),
             "1 x 4 CPUs, 481.2 GiB, 3 x 1000 v100 t4");
@@ -140,9 +149,25 @@ TEST_F(JobLogs, SacctsTimesInEverySpelling) {
   EXPECT_EQ(log.jobs[1].run_time, 24h);  // until the log's last time
   EXPECT_EQ(log.jobs[2].submit, 1min);
   EXPECT_EQ(log.jobs[2].run_time, 1500ms);
-  for (const char* date : {"01/02/2024 10:00", "45912.58", "Ystday 12:00", "2023-02-29T00:00:00"}) {
+  for (const char* date : {"01/02/2024 10:00", "0", "9/13/25", "Ystday 12:00", "2023-02-29T00:00:00"}) {
     EXPECT_TRUE(contains(refusal(fmt::format("JobID|Submit|Elapsed\n1|{}|00:10\n", date)), "line 2: Submit: ")) << date;
   }
+}
+
+TEST_F(JobLogs, ASpreadsheetsDatesAreReadWhereTheFileShowsTheirOrder) {
+  const std::pair<std::string, std::string> cases[] = {{"9/12/2025 14:06", "9/13/2025 0:06"},
+                                                       {"9/12/2025 2:06:00 PM", "9/13/2025 12:06:00 AM"},
+                                                       {"12/09/2025 14:06", "13/09/2025 00:06"},
+                                                       {"12 Sep 2025 14:06:00", "13-sep-2025 00:06"},
+                                                       {"45912,5875", "45913.0041666667"}};
+  for (const auto& [first, second] : cases) {
+    const JobLog log =
+        read(fmt::format("JobID;Submit;ElapsedRaw\n1;2025-09-12;1\n2;{};1\n3;{};1\n", first, second)).log;
+    EXPECT_EQ(log.jobs.at(1).submit, 14h + 6min) << first;
+    EXPECT_EQ(log.jobs.at(2).submit, 24h + 6min) << second;
+  }
+  EXPECT_EQ(read("submit,run_time,gpus\n1/2/2025,1,1\n1/13/2025,1,1\n").log.jobs.at(1).submit, days(11));
+  EXPECT_TRUE(contains(refusal("submit,run_time,gpus\n13/1/2025,1,1\n1/13/2025,1,1\n"), "one way only"));
 }
 
 TEST_F(JobLogs, ARequeuedJobIsItsLastRunFromItsFirstSubmission) {

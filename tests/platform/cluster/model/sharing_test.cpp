@@ -9,7 +9,9 @@ namespace {
 
 class ClusterSharing : public testing::Test {
  protected:
-  ClusterSharing() { std::filesystem::create_directory_symlink(source_path("reference/h100/traces"), work.path("h100")); }
+  ClusterSharing() {
+    std::filesystem::create_directory_symlink(source_path("reference/h100/traces"), work.path("h100"));
+  }
 
   /// Two jobs of 1,000 s that start together on one H100. `ask` is a column's title, and `amount` its cells.
   Json run_pair(const std::string& policy, const std::string& ask, const std::string& amount) const {
@@ -58,11 +60,11 @@ TEST_F(ClusterSharing, TheExampleGivesWhatTheManualSays) {
     std::string name, placement;
     double wait_minutes, completion_minutes, stretch;
   };
-  const Row rows[] = {{"whole", "best-fit", 0, 0, 1},
-                      {"time-slice", "best-fit", 0, 0, 1},
-                      {"time-slice", "interference", 0, 0, 1},
-                      {"mps", "best-fit", 0, 0, 1},
-                      {"mps", "interference", 0, 0, 1}};
+  const Row rows[] = {{"whole", "best-fit", 20.3, 81.6, 1},
+                      {"time-slice", "best-fit", 1.2, 83.7, 1.36},
+                      {"time-slice", "interference", 1.1, 72.2, 1.16},
+                      {"mps", "best-fit", 0.8, 78.8, 1.26},
+                      {"mps", "interference", 0.6, 68.0, 1.09}};
   for (const Row& row : rows) {
     SCOPED_TRACE(row.name + ", " + row.placement);
     const Outcome outcome = work.gpuvp({"run", source_path("apps/examples/cluster/cluster.yaml"), "--set",
