@@ -7,8 +7,7 @@
 
 namespace gpuvp::platform {
 
-/// One process's session with the plan's back end, or with the recording that stands for it. It is recorded if the run
-/// is.
+/// One process's session with the plan's back end, or with the recording that stands for it; recorded if the run is.
 std::unique_ptr<bridge::Backend> open_backend_session(const RunPlan& plan, const bridge::SessionOwner& owner,
                                                       EventSink& events);
 

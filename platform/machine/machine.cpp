@@ -32,8 +32,7 @@ std::vector<models::NodeLinks> links_of(const Scenario& scenario) {
 
 Machine::Member::Member(const Scenario& scenario, std::uint32_t number, EventSink& all_events)
     : events(all_events, scenario.nodes.size() == 1 ? "" : fmt::format("node {} ", number)),
-      node(scenario.nodes.size() == 1 ? "node" : fmt::format("node_{}", number), scenario.nodes[number].cpu,
-           scenario.gpus_of(number), scenario.devices, events) {}
+      node(scenario, number, events) {}
 
 std::deque<Machine::Member> Machine::make_nodes(const Scenario& scenario, EventSink& events) {
   // Standard output belongs to the simulated program.

@@ -49,8 +49,8 @@ struct Gpu {
 
 class Node::Module : public sc_core::sc_module {
  public:
-  Module(const sc_core::sc_module_name& name, const CpuSpec& cpu, std::span<const GpuSpec> gpu_specs,
-         std::span<const DeviceSpec> device_specs, EventSink& events)
+  Module(const sc_core::sc_module_name& name, std::uint32_t number, const CpuSpec& cpu,
+         std::span<const GpuSpec> gpu_specs, std::span<const DeviceSpec> device_specs, EventSink& events)
       : sc_module(name),
         interrupts("interrupts", PluggedDevices::line_count(device_specs, gpu_specs.size()), cpu.cores),
         core_interrupts("core_interrupts", cpu.cores) {
@@ -58,6 +58,7 @@ class Node::Module : public sc_core::sc_module {
     bus.map(interrupts.socket, interrupt_controller_address, {interrupt_abi::register_space});
     if (cpu.caches) caches.emplace(*cpu.caches, cpu.cores);
     Hardware hardware{cpu.core_clocks(), memory.storage(), interrupt_controller_address};
+    hardware.node = number;
     for (const GpuSpec& spec : gpu_specs) hardware.gpus.push_back(add_gpu(spec, events));
     hardware.devices = devices.plug(device_specs, bus, interrupts, gpus.size());
     for (unsigned index = 0; index < cpu.cores; ++index) {
@@ -107,9 +108,11 @@ class Node::Module : public sc_core::sc_module {
   }
 };
 
-Node::Node(const std::string& name, const CpuSpec& cpu, std::span<const GpuSpec> gpus,
-           std::span<const DeviceSpec> devices, EventSink& events)
-    : module_(std::make_unique<Module>(name.c_str(), cpu, gpus, devices, events)) {}
+Node::Node(const Scenario& scenario, std::uint32_t number, EventSink& events) {
+  const std::string name = scenario.nodes.size() == 1 ? "node" : fmt::format("node_{}", number);
+  module_ = std::make_unique<Module>(name.c_str(), number, scenario.nodes[number].cpu, scenario.gpus_of(number),
+                                     scenario.devices, events);
+}
 
 Node::~Node() = default;
 

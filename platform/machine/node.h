@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "base/event_sink.h"
@@ -18,8 +17,7 @@ namespace gpuvp::platform {
 /// on one bus. It is made during elaboration.
 class Node {
  public:
-  Node(const std::string& name, const CpuSpec& cpu, std::span<const GpuSpec> gpus, std::span<const DeviceSpec> devices,
-       EventSink& events);
+  Node(const Scenario& scenario, std::uint32_t number, EventSink& events);
   ~Node();
 
   OperatingSystem& os();

@@ -31,8 +31,8 @@ bool is_fatal(const std::optional<Incident>& incident) {
 /// A program, as one process or as the ranks of an MPI job. Like mpirun, it ends them all when one fails.
 class ProgramTenant : public Tenant {
  public:
-  explicit ProgramTenant(Setting setting)
-      : Tenant(std::move(setting)),
+  explicit ProgramTenant(Setup setup)
+      : Tenant(std::move(setup)),
         program_(std::get<ProgramSpec>(spec_.work)),
         job_(rank_places(), job_options(), machine_.network(), machine_.clock(),
              [this](const Incident& incident, std::optional<int> exit_code) {
@@ -91,7 +91,7 @@ class ProgramTenant : public Tenant {
     if (++ranks_done_ < ranks_.size()) return;
     if (std::ranges::all_of(result_.ranks, &RankResult::is_lost))
       return fail_for({Incident::Kind::beyond_the_platform, "the nodes of all its ranks have failed"});
-    succeed();
+    conclude();
   }
 
   void rank_ended(std::uint32_t number, const ProcessEnd& ending) {
@@ -111,10 +111,11 @@ class ProgramTenant : public Tenant {
     if (ending.incident)
       events().notice(
           fmt::format("tenant \"{}\" went on after {}", spec_.name, of_rank(number, ending.incident->text)));
-    if (++ranks_done_ == ranks_.size()) succeed();
+    if (++ranks_done_ == ranks_.size()) conclude();
   }
 
-  void succeed() {
+  void conclude() {
+    if (const auto skipped = job_.skipped_collective()) return fail_for({Incident::Kind::program_error, *skipped});
     result_.process = ProcessEnd{.exit_code = 0};
     end(TenantStatus::finished);
   }
@@ -171,8 +172,8 @@ class ProgramTenant : public Tenant {
 
 }  // namespace
 
-std::unique_ptr<Tenant> make_program_tenant(Tenant::Setting setting) {
-  return std::make_unique<ProgramTenant>(std::move(setting));
+std::unique_ptr<Tenant> make_program_tenant(Tenant::Setup setup) {
+  return std::make_unique<ProgramTenant>(std::move(setup));
 }
 
 }  // namespace gpuvp::platform

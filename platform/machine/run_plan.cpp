@@ -38,9 +38,9 @@ class Run {
         instruments_(plan.debugging, plan.output_folder, events, *plan.stop),
         machine_(plan.scenario, instruments_.events()) {
     for (const TenantSpec& spec : plan.scenario.tenants) {
-      Tenant::Setting setting{spec, plan, machine_, instruments_, [this] { tenant_ended(); }};
+      Tenant::Setup setup{spec, plan, machine_, instruments_, [this] { tenant_ended(); }};
       const auto make = std::holds_alternative<TraceSpec>(spec.work) ? make_trace_tenant : make_program_tenant;
-      Tenant* tenant = tenants_.emplace_back(make(std::move(setting))).get();
+      Tenant* tenant = tenants_.emplace_back(make(std::move(setup))).get();
       machine_.clock().call_at(spec.start, [tenant] { tenant->start(); });
     }
   }

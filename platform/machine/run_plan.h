@@ -54,9 +54,9 @@ struct RunPlan {
   std::vector<std::filesystem::path> unlisted_files;  ///< that programs do not see in their folders
   const std::atomic<bool>* stop = nullptr;
   std::function<void(Time)> on_progress;
-  std::map<std::string, std::shared_ptr<const Replay>> replays;  ///< by tenant; `simulate` makes them
+  std::map<std::string, std::shared_ptr<const Replay>> replays;  ///< by rank name; `simulate` makes them
   std::shared_ptr<bridge::replay::Recorder> recorder;
-  std::map<std::string, MeasuredTimes> known_times;  ///< by tenant; they replace the back end's
+  std::map<std::string, MeasuredTimes> known_times;  ///< by rank name; they replace the back end's
   bool lists_launches = false;
   DebugOptions debugging;  ///< a run alone has none
 

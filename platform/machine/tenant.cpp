@@ -4,13 +4,13 @@
 
 namespace gpuvp::platform {
 
-Tenant::Tenant(Setting setting)
-    : spec_(setting.spec),
-      plan_(setting.plan),
-      machine_(setting.machine),
-      instruments_(setting.instruments),
+Tenant::Tenant(Setup setup)
+    : spec_(setup.spec),
+      plan_(setup.plan),
+      machine_(setup.machine),
+      instruments_(setup.instruments),
       result_{.name = spec_.name, .start = spec_.start, .cores = {spec_.name}},
-      on_end_(std::move(setting.on_end)) {
+      on_end_(std::move(setup.on_end)) {
   for (const RankSpec& rank : spec_.ranks) result_.ranks.push_back({rank.node, plan_.scenario.local_gpus(rank)});
 }
 

@@ -13,7 +13,7 @@ class Instruments;
 /// One tenant within a simulation. Subclasses are a program and a trace.
 class Tenant {
  public:
-  struct Setting {
+  struct Setup {
     const TenantSpec& spec;
     const RunPlan& plan;
     Machine& machine;
@@ -21,7 +21,7 @@ class Tenant {
     std::function<void()> on_end;
   };
 
-  explicit Tenant(Setting setting);
+  explicit Tenant(Setup setup);
   virtual ~Tenant() = default;
 
   /// Called at the tenant's start time. Each rank starts once its node is there.
@@ -64,7 +64,7 @@ class Tenant {
   std::function<void()> on_end_;
 };
 
-std::unique_ptr<Tenant> make_program_tenant(Tenant::Setting setting);
-std::unique_ptr<Tenant> make_trace_tenant(Tenant::Setting setting);
+std::unique_ptr<Tenant> make_program_tenant(Tenant::Setup setup);
+std::unique_ptr<Tenant> make_trace_tenant(Tenant::Setup setup);
 
 }  // namespace gpuvp::platform

@@ -9,8 +9,7 @@
 namespace gpuvp::platform {
 namespace {
 
-/// PyTorch's own. Ranks that wait for each other on a time-sliced GPU keep it switching, so nothing else would end
-/// them.
+/// PyTorch's own. Ranks that wait for each other keep a time-sliced GPU switching, so nothing else would end them.
 constexpr Time collective_timeout = 10min;
 /// A shorter queue of requests may be chance.
 constexpr std::uint64_t least_backlog_told = 10;
@@ -24,7 +23,7 @@ TimeDistribution distribution_of(const TimeHistogram& times) {
 /// A trace, of one process or of the ranks of a job. When one rank fails, all end.
 class TraceTenant : public Tenant {
  public:
-  explicit TraceTenant(Setting setting) : Tenant(std::move(setting)) {
+  explicit TraceTenant(Setup setup) : Tenant(std::move(setup)) {
     if (const auto& job = std::get<TraceSpec>(spec_.work).job; job && !job->meetings.empty()) {
       exchanges_.emplace(*job, machine_.network(), machine_.clock(), [this](Exchanges::Kernel kernel, Time time) {
         ranks_[kernel.rank].release(kernel.operation, time);
@@ -115,8 +114,8 @@ class TraceTenant : public Tenant {
 
 }  // namespace
 
-std::unique_ptr<Tenant> make_trace_tenant(Tenant::Setting setting) {
-  return std::make_unique<TraceTenant>(std::move(setting));
+std::unique_ptr<Tenant> make_trace_tenant(Tenant::Setup setup) {
+  return std::make_unique<TraceTenant>(std::move(setup));
 }
 
 }  // namespace gpuvp::platform

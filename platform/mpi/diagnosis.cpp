@@ -69,6 +69,11 @@ std::string describe(const mpi_abi::Collective& call, const ProcessMemory& memor
   return text;
 }
 
+std::string describe_mismatch(std::uint64_t number, std::uint32_t rank, std::string_view call, std::string_view other) {
+  return fmt::format("mismatched collectives: as number {} on their communicator, rank {} calls {}, and {}", number + 1,
+                     rank, call, other);
+}
+
 }  // namespace
 
 bool all_wait(std::span<const Rank> ranks) {
@@ -86,14 +91,24 @@ std::string describe_deadlock(std::span<const Rank> ranks) {
 std::optional<std::string> CollectiveCheck::enter(std::uint32_t rank, const mpi_abi::Collective& call,
                                                   const Process& process) {
   const std::string text = describe(call, process.memory());
-  const auto entry = open_.try_emplace({call.context, call.number}, Entered{rank, text, call.members}).first;
-  if (entry->second.call != text) {
-    return fmt::format(
-        "mismatched collectives: as number {} on their communicator, rank {} calls {}, and rank {} calls {}",
-        call.number + 1, entry->second.first_rank, entry->second.call, rank, text);
+  const auto entry = open_.try_emplace({call.context, call.number}, Entered{text, call.members}).first;
+  auto& [first_call, members, ranks] = entry->second;
+  if (first_call != text) {
+    return describe_mismatch(call.number, ranks.front(), first_call, fmt::format("rank {} calls {}", rank, text));
   }
-  if (--entry->second.members_left == 0) open_.erase(entry);
+  ranks.push_back(rank);
+  if (ranks.size() == members) open_.erase(entry);
   return std::nullopt;
+}
+
+std::optional<std::string> CollectiveCheck::skipped(std::size_t world_size) const {
+  if (open_.empty()) return std::nullopt;
+  const auto& [key, entered] = *open_.begin();
+  std::uint32_t absent = 0;
+  while (std::ranges::count(entered.ranks, absent) > 0) ++absent;
+  // Only the library knows who is in a smaller communicator.
+  const std::string who = entered.members == world_size ? fmt::format("rank {}", absent) : "another member";
+  return describe_mismatch(key.second, entered.ranks.front(), entered.call, who + " ends without calling it");
 }
 
 }  // namespace gpuvp::platform::mpi

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "platform/mpi/rank.h"
 
@@ -20,12 +21,14 @@ class CollectiveCheck {
  public:
   /// Says how the call differs from that of the first member to come, if it does.
   std::optional<std::string> enter(std::uint32_t rank, const mpi_abi::Collective& call, const Process& process);
+  /// Tells of a call that not all members have made, if there is one.
+  std::optional<std::string> skipped(std::size_t world_size) const;
 
  private:
   struct Entered {
-    std::uint32_t first_rank = 0;
     std::string call;
-    std::uint64_t members_left = 0;
+    std::uint64_t members = 0;
+    std::vector<std::uint32_t> ranks;  // that have made it, as they came
   };
 
   std::map<std::pair<std::uint64_t, std::uint64_t>, Entered> open_;  // by context and number

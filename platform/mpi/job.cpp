@@ -79,6 +79,11 @@ RankTotals Job::totals(std::uint32_t number) const {
   return totals;
 }
 
+std::optional<std::string> Job::skipped_collective() const {
+  if (std::ranges::count(ranks_, Rank::Phase::lost, &Rank::phase) > 0) return std::nullopt;
+  return collectives_.skipped(ranks_.size());
+}
+
 std::int64_t Job::serve(std::uint32_t number, const SystemCall& call) {
   try {
     dispatch(number, call);
@@ -116,9 +121,9 @@ void Job::dispatch(std::uint32_t number, const SystemCall& call) {
     case Call::survive:
       survives_ = true;
       return;
-    case Call::fail:
+    case Call::fail:  // the exit code is negative unless the program chose one
       return fail({Incident::Kind::program_error, fmt::format("rank {}: {}", number, call.memory.read_string(call[1]))},
-                  call.integer(2));
+                  call.integer(2) >= 0 ? std::optional(call.integer(2)) : std::nullopt);
   }
   throw ErrnoError(EINVAL);
 }

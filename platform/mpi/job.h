@@ -41,6 +41,8 @@ class Job {
   bool survives_lost_ranks() const { return survives_; }
   bool has_waiters() const { return ranks_waiting_ > 0; }
   std::string describe_deadlock() const { return mpi::describe_deadlock(ranks_); }
+  /// Once all ranks have ended: a collective that some left out, although the others did not have to wait for them.
+  std::optional<std::string> skipped_collective() const;
   RankTotals totals(std::uint32_t number) const;
 
  private:

@@ -17,6 +17,7 @@ constexpr std::uint64_t bit_of(unsigned line) { return std::uint64_t{1} << line;
 OperatingSystem::OperatingSystem(Hardware hardware, const SchedulerOptions& scheduling, Clock& clock, EventSink& events)
     : clock_(clock),
       events_(events),
+      node_(hardware.node),
       core_clocks_(std::move(hardware.core_clocks)),
       interrupt_controller_(hardware.interrupt_controller),
       cpus_(core_clocks_.size()),

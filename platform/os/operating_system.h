@@ -20,6 +20,7 @@ struct Hardware {
   std::uint64_t interrupt_controller = 0;  ///< its bus address. Line N is GPU N's
   std::vector<GpuPort> gpus;
   std::vector<DevicePort> devices;
+  std::uint32_t node = 0;  ///< its number in the scenario
 };
 
 /// The services that one node's tasks share. It runs on the host, and charges simulated cores for its work.
@@ -30,6 +31,7 @@ class OperatingSystem {
   /// What each core does, for ever.
   [[noreturn]] void run_core(models::Cpu& cpu);
 
+  std::uint32_t node() const { return node_; }
   unsigned cores() const { return cpus_.size(); }
   Frequency core_clock(unsigned core) const { return core_clocks_[core]; }
   Clock& clock() { return clock_; }
@@ -47,6 +49,7 @@ class OperatingSystem {
 
   Clock& clock_;
   EventSink& events_;
+  const std::uint32_t node_;
   const std::vector<Frequency> core_clocks_;
   const std::uint64_t interrupt_controller_;
   std::vector<models::Cpu*> cpus_;  // each from when its core starts

@@ -25,7 +25,7 @@ Collective::Collective(Call& call, Communicator& communicator, const Agreed& agr
 }
 
 Collective::~Collective() {
-  if (!started_.empty()) end_for("it failed half-way", MPI_ERR_OTHER);
+  if (!started_.empty()) end_for("it failed half-way");
 }
 
 Algorithm Collective::algorithm(std::initializer_list<Algorithm> choices, Algorithm otherwise) const {
@@ -38,7 +38,7 @@ void Collective::ending_job_on_failure(Step step) const {
   try {
     step();
   } catch (const Failure& failure) {
-    end_for(failure.text, failure.code);
+    end_for(failure.text);
   }
 }
 
@@ -59,8 +59,7 @@ void Collective::wait(std::size_t number) {
   const mpi_abi::Request& request = transfer.request();
   if (transfer.is_receive() && request.state == mpi_abi::State::done && request.size != transfer.room()) {
     end_for("mismatched collectives: rank " + std::to_string(request.source) + " sent " + std::to_string(request.size) +
-                " bytes, where " + std::to_string(transfer.room()) + " were expected",
-            MPI_ERR_TRUNCATE);
+            " bytes, where " + std::to_string(transfer.room()) + " were expected");
   }
   ending_job_on_failure([&] { transfer.finish(MPI_STATUS_IGNORE); });
 }
@@ -91,6 +90,6 @@ void Collective::copy(const Buffer& from, const Buffer& into) {
   is_plain ? pack(from, into.first_byte()) : exchange(from, rank, into, rank);
 }
 
-void Collective::end_for(const std::string& cause, int code) const { end_job(call_.name + (": " + cause), code); }
+void Collective::end_for(const std::string& cause) const { end_job(call_.name + (": " + cause)); }
 
 }  // namespace gpuvp::guest::mpi

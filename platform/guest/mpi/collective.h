@@ -58,7 +58,7 @@ class Collective {
   Envelope envelope(int peer) const { return {communicator_, peer, tag_, true}; }
   template <class Step>
   void ending_job_on_failure(Step step) const;
-  [[noreturn]] void end_for(const std::string& cause, int code) const;
+  [[noreturn]] void end_for(const std::string& cause) const;
 
   Call& call_;
   const Communicator& communicator_;

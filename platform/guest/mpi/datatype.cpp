@@ -280,6 +280,10 @@ int MPI_Type_get_extent(MPI_Datatype type, MPI_Aint* lower_bound, MPI_Aint* exte
   });
 }
 
+int MPI_Type_extent(MPI_Datatype type, MPI_Aint* extent) {
+  return api(__func__, [&](Call& call) { result(extent) = call.library.types.at(type)->extent; });
+}
+
 int MPI_Type_get_name(MPI_Datatype type, char* name, int* length) {
   return api(__func__, [&](Call& call) {
     const char* its = call.library.types.at(type)->name;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <iterator>
 #include <numeric>
 
@@ -96,7 +97,9 @@ int MPI_Finalized(int* flag) {
   return MPI_SUCCESS;
 }
 
-int MPI_Abort(MPI_Comm /*comm*/, int code) { end_job("it called MPI_Abort with code " + std::to_string(code), code); }
+int MPI_Abort(MPI_Comm /*comm*/, int code) {
+  end_job("it called MPI_Abort with code " + std::to_string(code), static_cast<std::uint8_t>(code));
+}
 
 int MPI_Query_thread(int* provided) {
   return api(__func__, [&](Call& /*call*/) { result(provided) = MPI_THREAD_MULTIPLE; });
@@ -107,8 +110,9 @@ int MPI_Is_thread_main(int* flag) {
 }
 
 int MPI_Get_processor_name(char* name, int* length) {
-  return api(__func__, [&](Call& call) {
-    give_text("node" + std::to_string(call.library.world.node), &result(name), &result(length));
+  return api(__func__, [&](Call& /*call*/) {
+    ::gethostname(&result(name), MPI_MAX_PROCESSOR_NAME);
+    result(length) = static_cast<int>(std::strlen(name));
   });
 }
 

@@ -19,9 +19,9 @@ Library& the_library() {
 
 void fail(int code, std::string text) { throw Failure{code, std::move(text)}; }
 
-void end_job(const std::string& cause, int exit_code) {
+void end_job(const std::string& cause, std::optional<std::uint8_t> exit_code) {
   std::fflush(nullptr);
-  call_interface(mpi_abi::Call::fail, cause.c_str(), exit_code);
+  call_interface(mpi_abi::Call::fail, cause.c_str(), exit_code ? *exit_code : -1);
   std::abort();
 }
 
@@ -57,7 +57,7 @@ int Call::handle(const Failure& failure) const {
                         MPI_ERRORS_RETURN) {
     return failure.code;
   }
-  end_job(name + (": " + failure.text), failure.code);
+  end_job(name + (": " + failure.text));
 }
 
 std::size_t checked_count(long count) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,7 +23,8 @@ struct Failure {
 };
 
 [[noreturn, gnu::cold, gnu::noinline]] void fail(int code, std::string text);
-[[noreturn]] void end_job(const std::string& cause, int exit_code);
+/// Only the program chooses an exit code.
+[[noreturn]] void end_job(const std::string& cause, std::optional<std::uint8_t> exit_code = {});
 void call_interface(mpi_abi::Call call, const void* first = nullptr, std::uint64_t second = 0,
                     const void* third = nullptr);
 

@@ -2,5 +2,5 @@
 
 // Whatever the error handler: a program that went on would compute something else than on a cluster.
 #define GPUVP_MPI_DEFINE(name) \
-  int name(...) { gpuvp::guest::mpi::end_job(#name " is not supported by gpuvp's MPI", MPI_ERR_UNSUPPORTED_OPERATION); }
+  int name(...) { gpuvp::guest::mpi::end_job(#name " is not supported by gpuvp's MPI"); }
 GPUVP_MPI_UNSUPPORTED_CALLS(GPUVP_MPI_DEFINE)

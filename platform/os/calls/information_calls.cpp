@@ -2,6 +2,8 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
+#include <string>
+
 #include "platform/os/calls/system_call.h"
 #include "platform/os/process/identity.h"
 #include "platform/os/process/layout.h"
@@ -17,7 +19,9 @@ std::int64_t constant(const SystemCall& /*call*/) {
 }
 
 std::int64_t system_name(const SystemCall& call) {
-  call.memory.put(call[0], utsname{"Linux", "node0", "6.1.0", "gpuvp", "aarch64"});
+  utsname names{"Linux", "", "6.1.0", "gpuvp", "aarch64"};
+  ("node" + std::to_string(call.process.os().node())).copy(names.nodename, sizeof names.nodename - 1);
+  call.memory.put(call[0], names);
   return 0;
 }
 

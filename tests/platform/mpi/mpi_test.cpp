@@ -41,7 +41,7 @@ class Mpi : public testing::Test {
   }
 
   std::string cause_of(const std::string& which, const Settings& settings = {}) const {
-    EXPECT_NE(mishap(which, settings).exit_code, 0);
+    EXPECT_EQ(mishap(which, settings).exit_code, 125) << which;
     return workspace.summary().text("/tenants/main/cause");
   }
 
@@ -112,6 +112,14 @@ TEST_F(Mpi, FlowsShareAnOversubscribedSpine) {
   EXPECT_NEAR(seconds_of(2, "pairs", bytes, {"network={preset: ethernet, bandwidth: 1GB/s}"}), bytes / 1e9, 150e-6);
 }
 
+TEST_F(Mpi, EachNodeHasAHostNameOfItsOwn) {
+  const std::string lines = mishap("where").out;
+  EXPECT_TRUE(contains(lines, "0 is on node0, node0\n"));
+  EXPECT_TRUE(contains(lines, "2 is on node2, node2\n"));
+}
+
+TEST_F(Mpi, KeepsTheNamesThatMpi3Removed) { EXPECT_EQ(mishap("old_names").out, "20\n"); }
+
 TEST_F(Mpi, NamesEachRankInADeadlock) {
   EXPECT_EQ(cause_of("send_first"),
             "MPI deadlock: no rank can ever go on\n"
@@ -134,6 +142,7 @@ TEST_F(Mpi, NamesWhatAProgramDoesWrong) {
        "rank 1: MPI_Sendrecv: message truncated: rank 0 sent 400 bytes with tag 3, and the buffer holds 40"},
       {"other_collective", "calls MPI_Bcast of 8 bytes, root 0"},
       {"other_count", "rank 2 calls MPI_Allreduce of 12 bytes with MPI_SUM"},
+      {"left_out", "with MPI_SUM, root 1, and rank 1 ends without calling it"},
       {"unsupported", "MPI_Win_fence is not supported"},
       {"bad_buffer", "that it sends are not all its memory"},
       {"no_such_rank", "MPI_Send: there is no rank 3 in a communicator of 3"},

@@ -289,6 +289,16 @@ int MPI_Pack_size(int count, MPI_Datatype type, MPI_Comm comm, int* size);
 #define MPI_Aint_add(base, offset) ((MPI_Aint)(base) + (MPI_Aint)(offset))
 #define MPI_Aint_diff(first, second) ((MPI_Aint)(first) - (MPI_Aint)(second))
 
+/* MPI 3 removed these names, and older courses still have them. */
+#define MPI_Address MPI_Get_address
+#define MPI_Attr_get MPI_Comm_get_attr
+#define MPI_Errhandler_get MPI_Comm_get_errhandler
+#define MPI_Errhandler_set MPI_Comm_set_errhandler
+#define MPI_Type_hindexed MPI_Type_create_hindexed
+#define MPI_Type_hvector MPI_Type_create_hvector
+#define MPI_Type_struct MPI_Type_create_struct
+int MPI_Type_extent(MPI_Datatype type, MPI_Aint* extent);
+
 #include "mpi-unsupported.h"
 
 #ifdef __cplusplus

@@ -29,6 +29,14 @@ static void compute(void) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+static void say_where(void) {
+  char host[64], processor[MPI_MAX_PROCESSOR_NAME];
+  int length = 0;
+  gethostname(host, sizeof host);
+  MPI_Get_processor_name(processor, &length);
+  printf("%d is on %s, %.*s\n", rank, host, length, processor);
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -45,6 +53,14 @@ int main(int argc, char** argv) {
                MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   CASE("other_collective") rank == 2 ? MPI_Barrier(MPI_COMM_WORLD) : MPI_Bcast(numbers, 2, MPI_INT, 0, MPI_COMM_WORLD);
   CASE("other_count") MPI_Allreduce(MPI_IN_PLACE, numbers, rank == 2 ? 3 : 2, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  CASE("left_out") if (rank != 1) MPI_Reduce(&rank, numbers, 1, MPI_INT, MPI_SUM, 1, MPI_COMM_WORLD);
+  CASE("old_names") {
+    MPI_Aint extent = 0;
+    MPI_Datatype spaced;
+    MPI_Type_hvector(2, 1, 16, MPI_INT, &spaced);
+    MPI_Type_extent(spaced, &extent);
+    if (rank == 0) printf("%ld\n", extent);
+  }
   CASE("unsupported") MPI_Win_fence(0, MPI_WIN_NULL);
   CASE("bad_buffer") MPI_Send(numbers, 100000000, MPI_INT, after(1), 0, MPI_COMM_WORLD);
   CASE("no_such_rank") MPI_Send(numbers, 1, MPI_INT, size, 0, MPI_COMM_WORLD);
@@ -53,5 +69,6 @@ int main(int argc, char** argv) {
   CASE("no_finalize") if (rank == 1) return 0;
   CASE("survive") survive();
   CASE("compute") compute();
+  CASE("where") say_where();
   return MPI_Finalize();
 }
