@@ -22,6 +22,7 @@ class Placer {
     for (TenantEntry& entry : entries) {
       if (std::holds_alternative<TraceSpec>(entry.tenant.work)) traces.load(entry);
     }
+    check_process_count(entries);  // a trace may have brought ranks
     // Round-robin passes over what other tenants have asked for, so those come first.
     std::vector<std::vector<std::vector<RankSpec>>> places(entries.size());  // by entry and replica
     for (const bool named : {true, false}) {
@@ -123,7 +124,10 @@ class Placer {
       ++ranks_on_node_[node];
       ranks.push_back({node, take_gpus(entry, node, ranks)});
     }
-    if (std::holds_alternative<TraceSpec>(entry.tenant.work)) note_gpus_of_trace(entry, ranks);
+    if (std::holds_alternative<TraceSpec>(entry.tenant.work)) {
+      note_gpus_of_trace(entry, ranks);
+      note_cores_of_trace(entry, ranks);
+    }
     return ranks;
   }
 
@@ -164,6 +168,17 @@ class Placer {
     if (used >= ranks.size()) return;
     notice(fmt::format("the {} ranks of \"{}\" share {} GPU{}. For one each, raise gpu.count or nodes", ranks.size(),
                        entry.tenant.name, used, used == 1 ? "" : "s"));
+  }
+
+  void note_cores_of_trace(const TenantEntry& entry, std::span<const RankSpec> ranks) {
+    for (const RankSpec& rank : ranks) {
+      const std::size_t neighbours = std::ranges::count(ranks, rank.node, &RankSpec::node);
+      const std::vector<std::uint32_t>& affinity = entry.tenant.affinity;
+      if (neighbours <= (affinity.empty() ? scenario_.nodes[rank.node].cpu.cores : affinity.size())) continue;
+      return notice(fmt::format(
+          "{} ranks of \"{}\" are on node {} and have fewer cores, which slows them. For one each, {}", neighbours,
+          entry.tenant.name, rank.node, affinity.empty() ? "raise cpu.cores" : "widen its affinity"));
+    }
   }
 
   void cover_trace_gpus(const Setting& setting, const Trace& trace, std::vector<std::uint32_t>& gpus) {

@@ -191,16 +191,22 @@ void refuse_mistyped_tenants(const Setting& tenants) {
 
 }  // namespace
 
+void check_process_count(std::span<const TenantEntry> entries) {
+  std::int64_t count = 0;
+  for (const TenantEntry& entry : entries) {
+    count += std::int64_t{entry.replicas} * entry.ranks;
+    if (count <= most_processes) continue;
+    entry.setting.fail_at_key(fmt::format("with their replicas and ranks, at most {} tenants fit", most_processes));
+  }
+}
+
 std::vector<TenantEntry> read_tenants(const Setting& tenants, const std::filesystem::path& folder,
                                       const Scenario& hardware) {
   refuse_mistyped_tenants(tenants);
   std::vector<TenantEntry> entries;
-  std::int64_t count = 0;
   for (const Setting& tenant : tenants.members()) {
     entries.push_back(read_tenant(tenant, folder, hardware));
-    count += std::int64_t{entries.back().replicas} * entries.back().ranks;
-    if (count > most_processes)
-      tenant.fail_at_key(fmt::format("with their replicas and ranks, at most {} tenants fit", most_processes));
+    check_process_count(entries);
   }
   if (entries.empty()) tenants.fail("name at least one tenant, as in {solver: {program: solver.cu}}");
   return entries;

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "platform/scenario/scenario.h"
@@ -25,5 +27,8 @@ struct TenantEntry {
 /// `hardware` has the nodes, the cores and the GPUs that the tenants may name.
 std::vector<TenantEntry> read_tenants(const Setting& tenants, const std::filesystem::path& folder,
                                       const Scenario& hardware);
+
+/// Refuses the first tenant with which they are more than `most_processes`.
+void check_process_count(std::span<const TenantEntry> entries);
 
 }  // namespace gpuvp::platform

@@ -26,9 +26,10 @@ void TraceLoader::load(TenantEntry& entry) {
 
   auto& spec = std::get<TraceSpec>(entry.tenant.work);
   const AssumedLinks links{default_nvlink, default_network().links.link};
-  if (ranks.size() == 1 && entry.ranks > 1) {
-    spec.job =
-        setting.with_place([&] { return std::make_shared<TraceJob>(repeat_rank(ranks[0], entry.ranks, links)); });
+  const std::uint32_t count = std::max<std::size_t>(entry.ranks, ranks.size());
+  const auto is_the_first = [&](const RankTrace& rank) { return rank.trace == ranks[0].trace; };
+  if (count > 1 && std::ranges::all_of(ranks, is_the_first)) {
+    spec.job = setting.with_place([&] { return std::make_shared<TraceJob>(repeat_rank(ranks[0], count, links)); });
   } else if (ranks.size() > 1 || joins_its_own_gpus(*ranks[0].trace)) {
     spec.job = setting.with_place([&] { return std::make_shared<TraceJob>(join_ranks(ranks, links)); });
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -42,15 +43,28 @@ struct TraceCollective {
 
   // Of its kernel.
   std::uint32_t step = 0;
-  std::uint32_t operation = 0;  ///< numbered through the steps
-  std::uint32_t gpu = 0;        ///< in Trace::gpus
-  Time duration{};              ///< with its wait for the other ranks
+  std::uint32_t operation = 0;              ///< numbered through the steps
+  std::uint32_t gpu = 0;                    ///< in Trace::gpus
+  std::chrono::nanoseconds start{}, end{};  ///< on the profiler's clock, with its wait for the other ranks
 
+  Time duration() const { return end - start; }
   bool has_two_ends() const { return kind == Kind::send || kind == Kind::receive; }
   std::optional<Bytes> whole_size(std::size_t ranks) const {
     return size && is_one_share ? Bytes{size->count * ranks} : size;
   }
 };
+
+/// Whether its bytes pass from rank to rank in one direction, so that not every rank needs every other's.
+constexpr bool is_chain(TraceCollective::Kind kind) {
+  using enum TraceCollective::Kind;
+  return kind == broadcast || kind == reduce || kind == send || kind == receive;
+}
+
+/// Whether its buffer has a part for each rank.
+constexpr bool has_parts(TraceCollective::Kind kind) {
+  using enum TraceCollective::Kind;
+  return kind == all_gather || kind == reduce_scatter || kind == all_to_all;
+}
 
 /// No GPU holds a larger buffer, so a file that says so is taken not to say.
 inline constexpr Bytes largest_collective = 1024_GiB;

@@ -42,8 +42,7 @@ void check_step_counts(const std::vector<RankTrace>& ranks) {
     if (ranks[rank].trace->contents.steps == first.contents.steps) continue;
     throw InputError(fmt::format(
         "the ranks differ in their number of steps: {} in rank 0 ({}), and {} in rank {} ({}). Profile the same steps "
-        "in "
-        "each, and mark them with ranges named ProfilerStep",
+        "in each, and mark them with ranges named ProfilerStep",
         first.contents.steps, file_of(ranks.front()), ranks[rank].trace->contents.steps, rank, file_of(ranks[rank])));
   }
 }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "base/error.h"
+#include "platform/traces/common_calls.h"
 
 namespace gpuvp::platform {
 namespace {
@@ -25,13 +25,8 @@ struct Channel {
   auto operator<=>(const Channel&) const = default;
 };
 
-struct Entry {
-  std::uint32_t rank = 0;
-  std::uint32_t index = 0;  ///< in its Trace::collectives
-};
-
 /// Of one step, by member.
-using Entries = std::map<std::uint32_t, std::vector<Entry>>;
+using Calls = std::map<std::uint32_t, RankCalls>;
 
 class Matcher {
  public:
@@ -39,31 +34,29 @@ class Matcher {
       : job_(job),
         groups_(groups),
         first_(*job.ranks.front().trace),
+        is_one_trace_(job.ranks.size() > 1 && job.ranks.front().trace == job.ranks.back().trace),
+        has_one_clock_(!is_one_trace_ && job.ranks.front().path == job.ranks.back().path),
         recorded_ranks_(first_.world_size.value_or(groups.member_count())),
-        assumed_(recorded_ranks_ <= gpus_of_a_usual_node ? links.within_node : links.between_nodes) {}
+        assumed_(recorded_ranks_ <= gpus_of_a_usual_node ? links.within_node : links.between_nodes),
+        rank_of_member_(groups.member_count()) {}
 
   void match() {
-    std::vector<std::map<Channel, Entries>> steps(first_.steps.size());
+    std::vector<std::map<Channel, Calls>> steps(first_.steps.size());
     for (std::uint32_t rank = 0; rank < job_.ranks.size(); ++rank) {
-      const std::vector<TraceCollective>& collectives = job_.ranks[rank].trace->collectives;
-      job_.ranks[rank].seats.resize(collectives.size());
-      for (std::uint32_t index = 0; index < collectives.size(); ++index) {
-        const TraceCollective& collective = collectives[index];
-        steps[collective.step][channel_of(rank, collective)][groups_.member_of(rank, collective)].push_back(
-            {rank, index});
+      job_.ranks[rank].seats.resize(job_.ranks[rank].trace->collectives.size());
+      for (const TraceCollective& collective : job_.ranks[rank].trace->collectives) {
+        const std::uint32_t member = groups_.member_of(rank, collective);
+        rank_of_member_[member] = rank;
+        steps[collective.step][channel_of(rank, collective)][member].push_back(&collective);
       }
     }
     for (step_ = 0; step_ < steps.size(); ++step_) {
-      for (auto& [channel, entries] : steps[step_]) match_channel(channel, entries);
+      for (auto& [channel, calls] : steps[step_]) match_channel(channel, calls);
     }
     add_notices();
   }
 
  private:
-  const TraceCollective& collective_of(Entry entry) const {
-    return job_.ranks[entry.rank].trace->collectives[entry.index];
-  }
-
   Channel channel_of(std::uint32_t rank, const TraceCollective& collective) const {
     Channel channel{groups_.group_of(rank, collective)};
     if (collective.has_two_ends()) {
@@ -81,41 +74,68 @@ class Matcher {
     return channel;
   }
 
-  void match_channel(const Channel& channel, Entries& entries) {
+  void match_channel(const Channel& channel, Calls& by_member) {
     const std::vector<std::uint32_t>& members =
         channel.two_ends.empty() ? groups_.members(channel.group) : channel.two_ends;
     if (members.size() < 2 || members[0] == members[1]) return;
-    const std::size_t count = entries[members[0]].size();
-    for (const std::uint32_t member : members) {
-      if (entries[member].size() == count) continue;
-      if (channel.kind != Kind::unknown) fail_as_uneven(channel, members[0], member, entries);
-      for (const auto& [owner, own] : entries) unmatched_ += own.size();
+    std::vector<RankCalls> calls;
+    for (const std::uint32_t member : members) calls.push_back(std::move(by_member[member]));
+    if (has_one_clock_ && (step_ == 0 || step_ + 1 == first_.steps.size())) cut_off_ += keep_common_calls(calls);
+
+    const bool may_be_several_groups = groups_.as_recorded(channel.group).is_unknown() && members.size() > 2;
+    if (const std::optional<std::string> difference = difference_in(channel, members, calls)) {
+      if (channel.kind != Kind::unknown && !may_be_several_groups) fail(channel, *difference);
+      for (const RankCalls& own : calls) unmatched_ += own.size();
       return;
     }
+    add_meetings(channel, members, calls);
+    if (channel.kind == Kind::unknown) of_unknown_kind_ += calls[0].size();
+    if (may_be_several_groups) of_unknown_group_ += calls[0].size();
+  }
 
+  void add_meetings(const Channel& channel, const std::vector<std::uint32_t>& members,
+                    std::span<const RankCalls> calls) {
     const auto [group, is_new] = group_numbers_.try_emplace({channel.group, channel.two_ends}, job_.groups.size());
     if (is_new) job_.groups.push_back(members);
-    for (std::size_t order = 0; order < count; ++order) {
+    for (std::size_t order = 0; order < calls[0].size(); ++order) {
       std::vector<const TraceCollective*> parts;
-      for (const std::uint32_t member : members) {
-        const Entry entry = entries[member][order];
-        job_.ranks[entry.rank].seats[entry.index] =
-            Seat{static_cast<std::uint32_t>(job_.meetings.size()), static_cast<std::uint32_t>(parts.size())};
-        parts.push_back(&collective_of(entry));
-        if (!agree(*parts.front(), *parts.back())) fail_as_unlike(channel, order, members[0], member, parts);
+      for (std::uint32_t place = 0; place < members.size(); ++place) {
+        RankTrace& rank = job_.ranks[rank_of_member_[members[place]]];
+        rank.seats[parts.emplace_back(calls[place][order]) - rank.trace->collectives.data()] =
+            Seat{static_cast<std::uint32_t>(job_.meetings.size()), place};
       }
       job_.meetings.emplace_back(meeting_of(parts)).group = group->second;
     }
-    if (channel.kind == Kind::unknown) of_unknown_kind_ += count;
-    if (groups_.as_recorded(channel.group).is_unknown() && members.size() > 2) of_unknown_group_ += count;
+  }
+
+  /// The first way in which a member's calls are not those of the first member.
+  static std::optional<std::string> difference_in(const Channel& channel, std::span<const std::uint32_t> members,
+                                                  std::span<const RankCalls> calls) {
+    const RankCalls& first = calls[0];
+    for (std::size_t place = 1; place < members.size(); ++place) {
+      const RankCalls& own = calls[place];
+      if (own.size() != first.size() && !channel.two_ends.empty()) {
+        return fmt::format("the sends of rank {} to rank {} are {}, and the receives {}", members[0], members[place],
+                           first.size(), own.size());
+      }
+      if (own.size() != first.size()) {
+        return fmt::format("the {} calls of rank {} are {}, and those of rank {} are {}",
+                           channel.kind ? name_of(*channel.kind) : "collective", members[0], first.size(),
+                           members[place], own.size());
+      }
+      const auto [one, other] = std::ranges::mismatch(first, own, agree);
+      if (one == first.end()) continue;
+      return fmt::format("call {} is {} in rank {}, and {} in rank {}", one - first.begin() + 1,
+                         collective_text((*one)->kind, (*one)->size), members[0],
+                         collective_text((*other)->kind, (*other)->size), members[place]);
+    }
+    return std::nullopt;
   }
 
   /// The parts of what is gathered, scattered or exchanged may differ in size.
-  static bool agree(const TraceCollective& one, const TraceCollective& other) {
-    if (one.kind != other.kind && !one.has_two_ends()) return false;
-    const bool has_parts =
-        one.kind == Kind::all_gather || one.kind == Kind::reduce_scatter || one.kind == Kind::all_to_all;
-    return has_parts || !one.size || !other.size || one.size == other.size;
+  static bool agree(const TraceCollective* one, const TraceCollective* other) {
+    if (one->kind != other->kind && !one->has_two_ends()) return false;
+    return has_parts(one->kind) || !one->size || !other->size || one->size == other->size;
   }
 
   /// Of the job that was traced. Its size matters where one rank stands for another number.
@@ -131,9 +151,9 @@ class Matcher {
     for (const TraceCollective* part : parts) size = std::max(size, part->whole_size(ranks));
     if (!size) {
       // The rank that came last waited for nobody.
-      const auto duration = [](const TraceCollective* part) { return part->duration; };
+      const Time shortest = std::ranges::min(parts, {}, &TraceCollective::duration)->duration();
       const RingLoad load = ring_load(meeting.kind, ranks);
-      const Time moving = std::max(duration(std::ranges::min(parts, {}, duration)) - load.hops * assumed_.latency, {});
+      const Time moving = std::max(shortest - load.hops * assumed_.latency, {});
       size = {static_cast<std::uint64_t>(to_seconds(moving) * assumed_.bandwidth.bytes_per_second / load.share)};
       ++of_unknown_size_;
     }
@@ -142,8 +162,7 @@ class Matcher {
     const auto is_as_first = [&](const TraceCollective* part) {
       return part->size == parts.front()->size && part->splits == parts.front()->splits;
     };
-    const bool is_one_trace = job_.ranks.size() > 1 && job_.ranks.front().trace == job_.ranks.back().trace;
-    const bool is_even = is_one_trace || (parts.front()->splits.empty() && std::ranges::all_of(parts, is_as_first));
+    const bool is_even = is_one_trace_ || (parts.front()->splits.empty() && std::ranges::all_of(parts, is_as_first));
     if (meeting.kind != Kind::all_to_all || is_even) return meeting;
     for (const TraceCollective* part : parts) {
       const Bytes even{part->whole_size(ranks).value_or(meeting.size).count / parts.size()};
@@ -165,45 +184,30 @@ class Matcher {
                                      : "Profile whole steps, and mark them with ranges named ProfilerStep"));
   }
 
-  [[noreturn]] void fail_as_uneven(const Channel& channel, std::uint32_t one, std::uint32_t other,
-                                   Entries& entries) const {
-    const std::size_t ones = entries[one].size(), others = entries[other].size();
-    if (!channel.two_ends.empty()) {
-      fail(channel,
-           fmt::format("the sends of rank {} to rank {} are {}, and the receives {}", one, other, ones, others));
-    }
-    fail(channel, fmt::format("the {} calls of rank {} are {}, and those of rank {} are {}",
-                              channel.kind ? name_of(*channel.kind) : "collective", one, ones, other, others));
-  }
-
-  [[noreturn]] void fail_as_unlike(const Channel& channel, std::size_t order, std::uint32_t one, std::uint32_t other,
-                                   std::span<const TraceCollective* const> parts) const {
-    fail(channel, fmt::format("call {} is {} in rank {}, and {} in rank {}", order + 1,
-                              collective_text(parts.front()->kind, parts.front()->size), one,
-                              collective_text(parts.back()->kind, parts.back()->size), other));
-  }
-
   void add_notices() {
     const auto notice = [&](std::size_t count, std::string_view text) {
       if (count > 0) job_.notices.push_back(fmt::format("for {} of its collectives the trace gives {}", count, text));
     };
     notice(of_unknown_size_,
-           fmt::format("no size, so each is taken to move what {}/s does in its shortest recorded time. docs/traces.md "
-                       "says how to record sizes",
-                       fmt::format("{:g} GB", assumed_.bandwidth.bytes_per_second / 1e9)));
+           fmt::format("no size, so each is taken to move what {:g} GB/s does in its shortest recorded time. "
+                       "docs/multi-gpu-traces.md says how to record sizes",
+                       assumed_.bandwidth.bytes_per_second / 1e9));
     notice(of_unknown_group_, "no process group, so each is taken to join all ranks");
     notice(of_unknown_kind_, "no kind or no peers, so each is taken for an all-to-all");
-    notice(unmatched_, "no kind or no peers, and the ranks differ in their number. They keep their recorded times");
+    notice(unmatched_, "no process group or no peers, and the ranks differ in them, so they keep their recorded times");
+    notice(cut_off_, "no partner, as it starts or stops in mid-step, so they keep their recorded times");
   }
 
   TraceJob& job_;
   const JobGroups& groups_;
   const Trace& first_;
+  const bool is_one_trace_, has_one_clock_;
   const std::uint32_t recorded_ranks_;
   const models::LinkDescription assumed_;
+  std::vector<std::uint32_t> rank_of_member_;
   std::map<std::pair<std::uint32_t, std::vector<std::uint32_t>>, std::uint32_t> group_numbers_;
   std::size_t step_ = 0;
-  std::size_t of_unknown_size_ = 0, of_unknown_group_ = 0, of_unknown_kind_ = 0, unmatched_ = 0;
+  std::size_t of_unknown_size_ = 0, of_unknown_group_ = 0, of_unknown_kind_ = 0, unmatched_ = 0, cut_off_ = 0;
 };
 
 }  // namespace

@@ -129,7 +129,8 @@ void find_collectives(const ProfilerLog& log, std::span<const OrderedCall> calls
           collective.step = step;
           collective.operation = earlier_operations + index;
           collective.gpu = trace.streams[kernel.stream].gpu;
-          collective.duration = kernel.duration;
+          collective.start = log.operations[call.operation].start;
+          collective.end = log.operations[call.operation].end;
           trace.collectives.push_back(std::move(collective));
         }
       }

@@ -49,8 +49,7 @@ std::optional<TraceCollective> NcclRanges::described(std::string_view name, std:
   }
   const auto size = number_at<std::uint64_t>(payload, layout->second.size);
   if (size && *size <= largest_collective.count) collective.size = Bytes{*size};
-  collective.is_one_share = collective.kind == Kind::all_gather || collective.kind == Kind::reduce_scatter ||
-                            collective.kind == Kind::all_to_all;
+  collective.is_one_share = has_parts(collective.kind);
   collective.peer = number_at<std::uint32_t>(payload, layout->second.peer);
   return collective;
 }

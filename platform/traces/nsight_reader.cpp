@@ -65,13 +65,14 @@ enum WorkColumn {
   end_column,
   process_column,
   device_column,
+  context_column,
   stream_column,
   call_column,
   first_own_column
 };
 
 SqliteRows select_work(const SqliteFile& file, std::string_view table, std::vector<std::string_view> columns = {}) {
-  columns.insert(columns.begin(), {"start", "end", "globalPid", "deviceId", "streamId", "correlationId"});
+  columns.insert(columns.begin(), {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId"});
   return file.select(table, columns);
 }
 
@@ -154,6 +155,9 @@ class NsightReader {
 
   void add_operation(const SqliteRows& row, std::string_view name, TraceOperation operation) {
     if (!is_chosen(row.integer(process_column))) return log_.count({times_in(row), no_id, operation});
+    if (const std::int64_t context = row.integer(context_column, no_id); context != no_id) {
+      device_of_context_[context] = row.integer(device_column);
+    }
     operation.name = log_.name_index(name);
     operation.stream = log_.stream_index(row.integer(device_column), row.integer(stream_column));
     log_.add(LoggedOperation{times_in(row), row.integer(call_column, no_id), operation});
@@ -230,13 +234,18 @@ class NsightReader {
     const auto id_in = [](const SqliteRows& row, int column) {
       return row.integer(column) == no_index ? no_id : row.integer(column, no_id);
     };
-    for (SqliteRows row = file_.select(table, {"globalPid", "correlationId", "deviceId", "streamId", "eventId"});
+    for (SqliteRows row =
+             file_.select(table, {"globalPid", "correlationId", "deviceId", "streamId", "eventId", "contextId"});
          row.next();) {
       if (!is_chosen(row.integer(0)) || id_in(row, 1) < 0) continue;
+      // Exports may give every wait the device 0. Its context is right.
+      const auto known = device_of_context_.find(row.integer(5, no_id));
+      const std::int64_t device = known != device_of_context_.end() ? known->second : id_in(row, 2);
       const std::int64_t stream = id_in(row, 3);
-      log_.arguments[id_in(row, 1)] = {.device = id_in(row, 2),
-                                       .stream = stream < 0 ? no_index : log_.stream_index(row.integer(2), stream),
-                                       .event = id_in(row, 4)};
+      log_.arguments[id_in(row, 1)] = {
+          .device = device,
+          .stream = stream < 0 ? no_index : log_.stream_index(std::max<std::int64_t>(device, 0), stream),
+          .event = id_in(row, 4)};
     }
   }
 
@@ -305,6 +314,7 @@ class NsightReader {
   ProfilerLog log_;
   std::int64_t process_ = 0;
   std::unordered_map<std::int64_t, std::string> strings_;
+  std::map<std::int64_t, std::int64_t> device_of_context_;
   std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> physical_gpus_;  // by process and device
 };
 

@@ -38,7 +38,8 @@ std::vector<StepCut> cut_at_marks(const std::vector<Interval>& marks, std::span<
   return steps;
 }
 
-std::vector<StepCut> cut_at_synchronizations(const ProfilerLog& log, std::span<const OrderedCall> calls) {
+std::vector<StepCut> cut_at_synchronizations(const ProfilerLog& log, std::span<const OrderedCall> calls,
+                                             Cutting cutting) {
   std::vector<StepCut> steps;
   // What comes before the first work is the program's set-up.
   const auto first_work = std::ranges::find_if(
@@ -51,7 +52,7 @@ std::vector<StepCut> cut_at_synchronizations(const ProfilerLog& log, std::span<c
     if (call.submits()) {
       has_work = true;
       step.end = std::max({step.end, call.end, log.operations[call.operation].end});
-    } else if (call.api == Api::synchronize_device && has_work) {
+    } else if (call.api == Api::synchronize_device && has_work && cutting == Cutting::into_steps) {
       // Another thread may go on while this one waits.
       step.end = step.end_call < calls.size() ? std::min(call.end, calls[step.end_call].start) : call.end;
       steps.push_back(step);
@@ -69,10 +70,11 @@ std::vector<StepCut> cut_at_synchronizations(const ProfilerLog& log, std::span<c
 
 }  // namespace
 
-std::vector<StepCut> cut_steps(ProfilerLog& log, std::span<const OrderedCall> calls) {
-  std::vector<StepCut> steps = cut_at_marks(log.step_marks, calls);
+std::vector<StepCut> cut_steps(ProfilerLog& log, std::span<const OrderedCall> calls, Cutting cutting) {
+  std::vector<StepCut> steps;
+  if (cutting == Cutting::into_steps) steps = cut_at_marks(log.step_marks, calls);
   if (steps.empty()) {
-    steps = cut_at_synchronizations(log, calls);
+    steps = cut_at_synchronizations(log, calls, cutting);
     log.contents.cut = steps.front().is_open ? TraceContents::Cut::none : TraceContents::Cut::at_synchronizations;
   } else {
     log.contents.cut = TraceContents::Cut::at_marks;

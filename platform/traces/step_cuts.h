@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -16,8 +17,12 @@ struct StepCut : Interval {
   bool is_open = false;  ///< the trace stops with its work under way
 };
 
-/// Cuts at the ProfilerStep marks; without marks, after each device synchronisation that follows GPU work.
+enum class Cutting : std::uint8_t {
+  into_steps,  ///< at the ProfilerStep marks; without marks, after each device synchronisation that follows GPU work
+  whole,
+};
+
 /// Notes in the log's `contents` which it was, and what lies outside the marks.
-std::vector<StepCut> cut_steps(ProfilerLog& log, std::span<const OrderedCall> calls);
+std::vector<StepCut> cut_steps(ProfilerLog& log, std::span<const OrderedCall> calls, Cutting cutting);
 
 }  // namespace gpuvp::platform

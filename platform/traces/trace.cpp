@@ -91,10 +91,10 @@ void add_notices(Trace& trace) {
   if (trace.one_rank_of_many && trace.contents.ranks == 1) trace.notices.emplace_back(lone_rank_notice);
 }
 
-Trace make_trace(ProfilerLog log) {
+Trace make_trace(ProfilerLog log, Cutting cutting) {
   std::vector<OrderedCall> calls = order_calls(log);
   const std::vector<Wait> waits = find_waits(log, calls);
-  const std::vector<StepCut> cuts = cut_steps(log, calls);
+  const std::vector<StepCut> cuts = cut_steps(log, calls, cutting);
   const bool has_warm_up = cuts.size() >= least_steps_with_warm_up;
   const auto replayed = std::span(cuts).subspan(has_warm_up ? 1 : 0);
   Trace trace = build_steps(log, calls, waits, replayed);
@@ -113,18 +113,33 @@ Trace make_trace(ProfilerLog log) {
   return trace;
 }
 
+std::vector<Trace> read_ranks(UnpackedFile& file, Cutting cutting) {
+  std::vector<Trace> ranks;
+  do {
+    ranks.push_back(make_trace(read_log(file, ranks.size()), cutting));
+  } while (ranks.size() < ranks.front().contents.ranks);
+  return ranks;
+}
+
+bool can_go_in_step(std::span<const Trace> ranks) {
+  return std::ranges::all_of(ranks,
+                             [&](const Trace& rank) { return rank.contents.steps == ranks[0].contents.steps; }) ||
+         std::ranges::all_of(ranks, [](const Trace& rank) { return rank.collectives.empty(); });
+}
+
 }  // namespace
 
 bool is_from_a_profiler(const UnpackedFile& file) { return is_json(file.head()) || !complaint_about(file).empty(); }
 
-Trace read_trace(UnpackedFile& file) { return make_trace(read_log(file, 0)); }
+Trace read_trace(UnpackedFile& file) { return make_trace(read_log(file, 0), Cutting::into_steps); }
 
 std::vector<Trace> read_traces(const std::filesystem::path& path) {
   return with_unpacked_file(path, [](UnpackedFile& file) {
-    std::vector<Trace> ranks;
-    do {
-      ranks.push_back(make_trace(read_log(file, ranks.size())));
-    } while (ranks.size() < ranks.front().contents.ranks);
+    if (std::vector<Trace> ranks = read_ranks(file, Cutting::into_steps); can_go_in_step(ranks)) return ranks;
+    std::vector<Trace> ranks = read_ranks(file, Cutting::whole);
+    ranks.front().notices.emplace_back(
+        "its ranks differ in their number of steps, so all of it is replayed as one. Profile the same whole steps in "
+        "each, and mark them with ranges named ProfilerStep");
     return ranks;
   });
 }

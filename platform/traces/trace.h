@@ -130,12 +130,12 @@ struct Trace {
 /// Among the notices of one rank's trace. It does not apply once the other ranks are replayed too.
 inline constexpr std::string_view lone_rank_notice =
     "it is one rank of a multi-GPU job. Replayed alone, its NCCL kernels keep their recorded times, which include "
-    "waiting "
-    "for the other ranks. Give the tenant a file for each rank, or ranks: N for N ranks like this one";
+    "waiting for the other ranks. Give the tenant a file for each rank, or ranks: N for N ranks like this one";
 
 /// Reads a PyTorch profiler trace, plain or gzipped, or an Nsight Systems SQLite export. The content tells which.
 /// Throws an InputError that names the file, the cause and the way to a usable one.
-/// An export has a rank for each GPU's busiest process, in the order of the GPUs.
+/// An export has a rank for each GPU's busiest process, in the order of the GPUs. Those with collectives have the same
+/// number of steps.
 std::vector<Trace> read_traces(const std::filesystem::path& path);
 /// The first of those.
 Trace read_trace(const std::filesystem::path& path);

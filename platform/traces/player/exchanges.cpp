@@ -11,11 +11,10 @@ namespace {
 
 using Kind = TraceCollective::Kind;
 
-/// NCCL's pieces are smaller still. More of them would cost the simulation time, and change little.
 constexpr Bytes usual_piece = 1_MiB;
-constexpr std::uint64_t most_pieces = 32;
-
-bool is_chain(Kind kind) { return kind == Kind::broadcast || kind == Kind::reduce || kind == Kind::send; }
+/// Pieces cost the simulation time, and their size matters only to a rank that is preempted: what it has sent ahead
+/// goes on without it.
+constexpr std::uint64_t most_pieces_undisturbed = 32, most_pieces_preempted = 1024;
 
 /// All that one rank sends to one other, by their places in the group.
 Bytes bytes_between(const Meeting& meeting, std::size_t ranks, std::size_t from, std::size_t to) {
@@ -42,6 +41,7 @@ std::vector<Seat> Exchanges::seats_of(Kernel kernel) const {
 
 void Exchanges::kernel_moved(Kernel kernel, const models::Endpoint& gpu, bool is_on_sms) {
   if (is_stopped_) return;
+  was_preempted_ |= !is_on_sms;
   const std::vector<Seat> seats = seats_of(kernel);
   const bool is_new = open_seats_.try_emplace(kernel, seats.size()).second;
   for (const Seat seat : seats) {
@@ -79,6 +79,7 @@ void Exchanges::plan_rounds(const Meeting& meeting, Exchange& exchange) const {
   const std::uint64_t receivers = meeting.kind == Kind::all_to_all ? ranks - 1 : 1;
   const double sent = static_cast<double>(meeting.size.count) * ring_load(meeting.kind, ranks).share;
   const std::uint64_t to_each = std::max<std::uint64_t>(static_cast<std::uint64_t>(sent) / receivers, 1);
+  const std::uint64_t most_pieces = was_preempted_ ? most_pieces_preempted : most_pieces_undisturbed;
   exchange.pieces = std::min(divide_up(to_each, usual_piece.count), divide_up(most_pieces, receivers));
   exchange.rounds = exchange.pieces * receivers;
   // A second round hides the latency of the first.

@@ -82,6 +82,7 @@ class Exchanges {
   std::map<Kernel, std::size_t> open_seats_;     // of the kernels that have come
   std::vector<Sent> sent_;
   bool is_stopped_ = false;
+  bool was_preempted_ = false;  // any of its kernels, ever
 };
 
 }  // namespace gpuvp::platform

@@ -55,7 +55,7 @@ std::size_t pacing_rank(const TraceSpec& spec) {
   if (!spec.job) return 0;
   const auto time_in_nccl = [](const RankTrace& rank) {
     Time sum{};
-    for (const TraceCollective& collective : rank.trace->collectives) sum = later_by(sum, collective.duration);
+    for (const TraceCollective& collective : rank.trace->collectives) sum = later_by(sum, collective.duration());
     return sum;
   };
   return std::ranges::min_element(spec.job->ranks, {}, time_in_nccl) - spec.job->ranks.begin();

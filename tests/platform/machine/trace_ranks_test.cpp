@@ -91,6 +91,21 @@ TEST_F(TraceRanks, OneSlowedRankSlowsItsPeers) {
   EXPECT_GT(shared.number("/tenants/job/ranks/0/communication_seconds"), 0.08);
 }
 
+TEST_F(TraceRanks, OneFileListedSeveralTimesIsSoManyRanks) {
+  write_step("a.json", "allreduce", gradient_bytes);
+  workspace.write("a.json", workspace.read("a.json").insert(1, R"("distributedInfo": {"rank": 0, "world_size": 2},)"));
+  EXPECT_EQ(step_seconds("nodes: 3\ntenants: {job: {trace: [a.json, a.json, a.json]}}"),
+            step_seconds("nodes: 3\ntenants: {job: {trace: a.json, ranks: 3}}"));
+  outcome = workspace.run_scenario("tenants: {job: {trace: [a.json, a.json], replicas: 1000}}");
+  EXPECT_TRUE(contains(outcome.err, "with their replicas and ranks, at most 1024 tenants fit"));
+}
+
+TEST_F(TraceRanks, SaysWhenRanksHaveTooFewCores) {
+  write_step("a.json", "allreduce", 4);
+  run("cpu: {cores: 2}\ngpu: {count: 3}\ntenants: {job: {trace: a.json, ranks: 3}}");
+  EXPECT_TRUE(contains(outcome.err, "3 ranks of \"job\" are on node 0 and have fewer cores"));
+}
+
 TEST_F(TraceRanks, APreemptedRankHoldsItsTransfersUp) {
   write_step("a.json", "allreduce", 500e6, true);
   const Json shared = run(R"(
@@ -98,9 +113,9 @@ TEST_F(TraceRanks, APreemptedRankHoldsItsTransfersUp) {
     nodes: 2
     tenants:
       job: {trace: a.json, ranks: 2}
-      neighbour: {trace: $SOURCE/reference/h100/traces/matmul_fp32.json.gz, node: 1})",
-                          {"--set", "gpu.time_slice=10ms"});
-  EXPECT_GT(shared.number("/tenants/job/slowdown"), 1.5);
+      neighbour: {trace: $SOURCE/reference/h100/traces/matmul_fp32.json.gz, node: 1})");
+  // The transfer is nearly all of its step, and it has the GPU for a little over half of the time.
+  EXPECT_NEAR(shared.number("/tenants/job/slowdown"), 1.85, 0.2);
 }
 
 TEST_F(TraceRanks, AFailedNodeEndsOnlyItsJob) {

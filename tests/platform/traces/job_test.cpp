@@ -85,6 +85,20 @@ TEST(TraceJob, TakesWhatAnOlderTraceSaysAndNamesWhatItAssumes) {
                        "for 2 of its collectives the trace gives no size, so each is taken to move what 100 GB/s"));
 }
 
+TEST(TraceJob, LeavesAloneWhatMayBeOfSeveralUnknownGroups) {
+  std::vector<RankTrace> stages;
+  for (const char* file : {"first.json", "middle.json", "last.json"}) {
+    TraceText text;
+    text.launch("ncclKernel_AllGather_RING_LL_Sum_int8_t", 7, 0, 10, 50);
+    if (stages.size() != 1) text.launch("ncclKernel_AllReduce_RING_LL_Sum_float", 7, 100, 110, 50);
+    stages.push_back(rank_of(text.read(), file));
+  }
+  const TraceJob job = join_ranks(stages, links);
+  ASSERT_EQ(job.meetings.size(), 1U);
+  EXPECT_EQ(job.meetings[0].kind, Kind::all_gather);
+  EXPECT_TRUE(contains(job.notices.back(), "for 2 of its collectives the trace gives no process group or no peers"));
+}
+
 TEST(TraceJob, RepeatsARanksGroupsAndWidensTheOutermost) {
   TraceText text;
   add(add(text, "allreduce", 1, "[2, 3]"), "allreduce", 2, "[1, 3, ..., 63]", 32);

@@ -96,6 +96,17 @@ TEST(NsightReader, FollowsEventsAcrossStreams) {
   EXPECT_EQ(notices_of(trace), "");
 }
 
+TEST(NsightReader, FindsTheDeviceOfAWaitByItsContext) {
+  const Trace trace = read_with(R"(
+    ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL ADD contextId;
+    UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET deviceId = 1, contextId = 2;
+    INSERT INTO StringIds VALUES (9, 'cudaStreamSynchronize_v3020');
+    INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (3000, 9100, (1 << 24) + 5, 2, 9);
+    CREATE TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION (globalPid, correlationId, deviceId, contextId, streamId);
+    INSERT INTO CUPTI_ACTIVITY_KIND_SYNCHRONIZATION VALUES (1 << 24, 2, 0, 2, 7);)");
+  EXPECT_EQ(outline(trace), "gemm<float>@7 sync@7 sync");
+}
+
 TEST(NsightReader, AppliesTheDefaultStreamRuleToBlockingStreamsOnly) {
   const auto with_flag = [](int flag) {
     return read_with(kernel_on_stream_9, fmt::format(R"(
@@ -156,6 +167,54 @@ TEST(NsightReader, JoinsTheGpusOfOneProcessByNcclsRanges) {
   EXPECT_EQ(name_of(job.meetings[0].kind), "all-gather");
   EXPECT_EQ(job.meetings[0].size, 8_KiB);
   EXPECT_TRUE(job.notices.empty());
+}
+
+/// Processes 1 and 2, on a GPU each, with all-reduces that end in these milliseconds.
+platform::TraceJob job_with_all_reduces(const std::vector<std::vector<int>>& ends, std::string more = {}) {
+  more += "INSERT INTO StringIds VALUES (9, 'ncclDevKernel_AllReduce_Sum_f32'), (10, 'cudaDeviceSynchronize_v3020');";
+  for (int gpu = 0; gpu < 2; ++gpu) {
+    for (const int end : ends[gpu]) {
+      more += fmt::format(R"(
+        INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL (start, end, globalPid, deviceId, streamId, correlationId, shortName)
+          VALUES ({0} * 1000000 - 300000, {0} * 1000000 + {1}, ({1} + 1) << 24, {1}, 7, 100 + {0}, 9);
+        INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME
+          VALUES ({0} * 1000000 - 400000, {0} * 1000000 - 390000, ({1} + 1) << 24, 100 + {0}, 3);)",
+                          end, gpu);
+    }
+  }
+  std::vector<platform::RankTrace> ranks;
+  for (Trace& trace : ranks_with(more)) ranks.push_back({"export", std::make_shared<Trace>(std::move(trace))});
+  return platform::join_ranks(ranks, {});
+}
+
+/// For each rank, the meeting of each of its collectives.
+std::string seats_in(const platform::TraceJob& job) {
+  std::string text;
+  for (const platform::RankTrace& rank : job.ranks) {
+    for (const std::optional<platform::Seat>& seat : rank.seats) text += seat ? std::to_string(seat->meeting) : "-";
+    text += ";";
+  }
+  return text;
+}
+
+TEST(NsightReader, MatchesTheRanksOfACaptureThatStartsAndStopsInMidStep) {
+  EXPECT_EQ(seats_in(job_with_all_reduces({{1, 2, 3}, {1, 2, 3}})), "012;012;");
+  EXPECT_EQ(seats_in(job_with_all_reduces({{1, 2, 3, 4, 5}, {3, 4}})), "--01-;01;");
+  const platform::TraceJob shifted = job_with_all_reduces({{1, 2, 3}, {2, 3, 4}});
+  EXPECT_EQ(seats_in(shifted), "-01;01-;");
+  EXPECT_TRUE(contains(shifted.notices.back(), "for 2 of its collectives the trace gives no partner"));
+  EXPECT_TRUE(contains(message_of<InputError>([] {
+                         job_with_all_reduces({{1, 2}, {7}});
+                       }),
+                       "the all-reduce calls of rank 0 are 2, and those of rank 1 are 1"));
+}
+
+TEST(NsightReader, ReplaysRanksWithUnlikeStepsAsOneStep) {
+  const platform::TraceJob job = job_with_all_reduces(
+      {{1, 2}, {1, 2}}, "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (900000, 1100000, 1 << 24, 50, 10);");
+  EXPECT_EQ(job.ranks[0].trace->steps.size(), 1U);
+  EXPECT_EQ(seats_in(job), "01;01;");
+  EXPECT_TRUE(contains(notices_of(*job.ranks[0].trace), "its ranks differ in their number of steps"));
 }
 
 TEST(NsightReader, ReplaysAGraphThatWasTimedAsAWhole) {
