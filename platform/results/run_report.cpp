@@ -20,12 +20,6 @@ void write_card(JsonWriter& json, const models::GpuDescription& card) {
   json.field("pcie_bytes_per_second", card.pinned_to_device.bytes_per_second).end_object();
 }
 
-void write_histogram(JsonWriter& json, std::string_view key, const TimeDistribution& times) {
-  json.key(key).begin_array();
-  for (const std::uint64_t count : times.histogram) json.value(count);
-  json.end_array();
-}
-
 }  // namespace
 
 void Report::add_setup(const Scenario& scenario) {
@@ -53,11 +47,11 @@ void Report::add_run(Results& results) {
   json.begin_object();
   for (const TenantResult& tenant : results.tenants) {
     if (!tenant.steps) continue;
-    write_histogram(json.key(tenant.name).begin_object(), "steps", tenant.steps->times);
-    write_histogram(json, "latency", tenant.steps->latency);
-    json.end_object();
+    json.key(tenant.name).begin_array();
+    for (const std::uint64_t count : tenant.steps->latency.histogram) json.value(count);
+    json.end_array();
   }
-  add("histograms.json", json.end_object().take());
+  add("latencies.json", json.end_object().take());
 }
 
 }  // namespace gpuvp::platform

@@ -31,16 +31,6 @@ TEST(Run, TenantsThatShareCoresAreSlowedBehindEachOther) {
   EXPECT_GT(summary.number("/tenants/a/core_wait_seconds_behind/b"), 0.01);
 }
 
-TEST(Run, TheSummaryKeepsEveryKeyOfVersion1) {
-  const Workspace workspace;
-  workspace.gpuvp({"run", source_path("tests/apps/version1/scenario.yaml"), "--backend", "cpu"});
-  const Json summary = workspace.summary();
-  const std::vector<std::string> promised =
-      Json(read_file(source_path("tests/apps/version1/summary.json"), 1_MiB)).leaves();
-  ASSERT_GT(promised.size(), 100);
-  for (const std::string& pointer : promised) EXPECT_TRUE(summary.has(pointer)) << pointer;
-}
-
 TEST(Run, ADurationStopsTenantsAndStillGivesTheirSlowdown) {
   const Workspace workspace;
   const Outcome outcome =

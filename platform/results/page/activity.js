@@ -36,7 +36,8 @@ function utilisationSection(run) {
   const charts = busyParts(run).map(([column, name, colour]) => lineChart(`${name} busy`,
     [area("busy", colour, overTime(periods, rows => weightedMean(rows, column)))], timeAxis(run), shareAxis()));
   return periods.length > 1 && charts.length > 0 && section("Utilisation",
-    hint("Means over all of them. A GPU is busy while a kernel runs. A core that polls or waits in MPI is busy."),
+    hint("The mean of all GPUs, and of all cores. A GPU is busy while a kernel runs, and a core also while it polls ",
+      "or waits for a message."),
     box("charts", charts));
 }
 
@@ -52,7 +53,7 @@ function nodesSection(run) {
    * @param {Format} format @param {string} note
    */
   const curve = (title, figure, format, note) => lineChart(title,
-    [{label: title, colour: colourAt(3), data: overTime(periods, figure), style: {spanGaps: true, pointRadius: 1}}],
+    [{label: title, colour: colourAt(3), data: overTime(periods, figure), style: {pointRadius: 1.5}}],
     timeAxis(run), {format}, note);
   const hasMessages = nodes.some(node => node.messages_sent > 0);
 
@@ -62,7 +63,7 @@ function nodesSection(run) {
       heatMap(run, "Computing, and not waiting for messages", colourAt(1),
         row => row.compute_seconds / (row.compute_seconds + row.communication_seconds)),
       curve("Message latency", latency, timeText, "The mean of the messages that arrived."),
-      curve("Load imbalance", rows => weightedMean(rows, "load_imbalance"), percentText,
+      curve("Load imbalance", rows => weightedMean(rows, "load_imbalance"), finePercentText,
         "How much longer the busiest node computed than the mean node."),
     ]),
   table(nodes, [

@@ -12,7 +12,7 @@ function scaleOf({format, title, most}, reach) {
   // Round numbers of seconds are not round numbers of hours.
   const unit = format === timeText ? unitFor(TIME_UNITS, reach > 2 ? reach / 4 : reach) : undefined;
   /** @type {Format} */
-  const callback = value => unit ? inUnit(value, unit) : format(value).replace(/\.0+(?=\D)/, "");
+  const callback = value => unit ? inUnit(value, unit) : withoutTrailingZeros(format(value));
   const stepSize = unit && reach > 0 ? unit[0] * roundStep(reach / unit[0] / 7) : undefined;
   return {
     type: "linear",

@@ -30,14 +30,17 @@ const rateText = bytesPerSecond => inUnit(bytesPerSecond, [1e9, "GB/s"]);
 /** @type {Format} */
 const factorText = factor => `${factor.toFixed(2)}×`;
 /** @type {Format} */
-const percentText = share => `${Math.round(100 * share)}%`;
+const percentText = share => share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
 /** @type {Format} */
-const finePercentText = share => `${numberText(100 * share)}%`;
+const finePercentText = share => `${numberText(Number((100 * share).toPrecision(share < 0.1 ? 2 : 3)))}%`;
 /** @type {Format} */
 const errorText = error => {
   const percent = Math.abs(100 * error).toFixed(1);
   return percent === "0.0" ? "0.0%" : `${error < 0 ? "−" : "+"}${percent}%`;
 };
+
+/** @param {string} text */
+const withoutTrailingZeros = text => text.replace(/\d+\.\d+/, number => String(Number(number)));
 
 /**
  * "1 job", "2 jobs".

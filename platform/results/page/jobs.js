@@ -33,9 +33,10 @@ function jobsAnswer({jobs, cluster, simulated_seconds: simulated = 0}) {
     (jobs.users?.length ?? 0) > 1 && Boolean(worstOff.mean_wait_seconds) && finding("plain", "The jobs of ",
       nameTag(worstOff.name), ` waited longest, ${timeText(worstOff.mean_wait_seconds ?? 0)} on average.`,
       jobs.fairness !== undefined && ` Fairness between users is ${jobs.fairness.toFixed(2)}, where 1 is even.`),
-    statuses.length > 0 &&
-      finding("plain", simulated > 0 ? `After ${timeText(simulated)}, of` : "Of", ` ${counted(total, "job")}`,
-        fill !== undefined && " drawn from the log", ", ", listed(statuses, Infinity), "."),
+    total > 0 && finding("plain", simulated > 0 ? `After ${timeText(simulated)}, ` : "In the end, ",
+      total > 1 && status.finished === total ? `all ${counted(total, "job")} had finished` :
+        [`of ${counted(total, "job")}`, fill !== undefined && " drawn from the log", ", ", ...listed(statuses, 9)],
+      "."),
     firstFindings(jobs.never_fit ?? [], ({count, reason}) =>
       finding("bad", strong(`${counted(count, "job")} can never run`), ": ", messageTag(reason)),
     "reasons are in summary.json"));
@@ -80,7 +81,8 @@ function clusterSection({jobs, cluster}, rows) {
     has("fragmented_gpus") &&
       lineChart("Fragmentation", [area("GPUs", colourAt(3), curve("fragmented_gpus", "gpus"))], x,
         percentAxis, "The share of the GPUs that is free, but of no use to a job drawn at random from the log."),
-    !isFilled && lineChart("Running jobs", [area("running jobs", GREY, curve("running_jobs"))], x, {format: numberText})));
+    !isFilled &&
+      lineChart("Running jobs", [area("running jobs", GREY, curve("running_jobs"))], x, {format: numberText})));
 }
 
 /** @param {JobsSummary} summary */
@@ -127,7 +129,7 @@ function usersSection({jobs: {users = []}}) {
 /** @param {NodeGroup[]} groups */
 function clusterDiagram(groups) {
   const largest = ranked(groups, group => group.nodes).slice(0, 18), rest = groups.length - largest.length;
-  return section("Cluster", box("groups", largest.map(group =>
+  return section("Cluster", hint("Each kind of node, with what one of them has."), box("groups", largest.map(group =>
     block(group.gpus > 0 ? "gpu" : "cpu", counted(group.nodes, "node"),
       group.cores !== undefined && counted(group.cores, "core"),
       group.memory_bytes !== undefined && bytesText(group.memory_bytes),

@@ -3,7 +3,7 @@
 const MOST_HISTOGRAMS = 12;
 
 /** @param {Run} run */
-function latencySection({tenants, histograms}) {
+function latencySection({tenants, latencies}) {
   const traces = tenants.filter(tenant => (tenant.latency?.count ?? 0) > 1);
   if (traces.length === 0) return false;
   const shown = traces.length > MOST_HISTOGRAMS ? ranked(traces, tenant => tenant.latency?.p99_seconds ?? 0) : traces;
@@ -11,7 +11,7 @@ function latencySection({tenants, histograms}) {
     hint("From the arrival of a request to the end of its step.",
       traces.length > MOST_HISTOGRAMS && ` These are the ${MOST_HISTOGRAMS} slowest of ${traces.length} tenants.`),
     box("charts",
-      shown.slice(0, MOST_HISTOGRAMS).map(tenant => latencyChart(tenant, histograms[tenant.name].latency))));
+      shown.slice(0, MOST_HISTOGRAMS).map(tenant => latencyChart(tenant, latencies[tenant.name]))));
 }
 
 /** @param {Tenant} tenant @param {number[]} counts in equal bins from zero to the longest */

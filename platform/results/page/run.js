@@ -16,7 +16,7 @@ function runOf(parts) {
     tenants,
     tenantsByName: new Map(tenants.map(tenant => [tenant.name, tenant])),
     timeline: parts["spans.json"],
-    histograms: parts["histograms.json"],
+    latencies: parts["latencies.json"],
     activity: numberRows(parts["nodes.csv"]),
   };
 }
@@ -84,7 +84,7 @@ function kernelsSection({tenants}) {
   if (kernels.length === 0) return false;
   const longest = kernels[0].seconds || 1;
   return section("Kernels", hint("Times are those of each kernel alone on its GPU."), table(kernels, [
-    {title: "kernel", value: row => row.name},
+    {title: "kernel", value: row => row.name.replace(/^void /, ""), isWide: true},
     {title: "of", value: row => tenants.length > 1 ? row.tenant.name : undefined, cell: row => tenantTag(row.tenant)},
     {title: "launches", value: row => row.launches},
     {title: "each", value: row => row.seconds / row.launches, format: timeText},

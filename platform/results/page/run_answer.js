@@ -45,8 +45,9 @@ function slowdownFinding(run, tenant) {
   const lost = (tenant.steps ? tenant.steps.count * tenant.steps.mean_seconds : took) * (1 - 1 / slowdown);
   // A wait that is a small part of the time lost would only mislead.
   const waits = /** @type {const} */ (["gpu", "core"]).filter(what => tenant.wait_seconds[what] >= lost / 10);
+  const waiter = tenant.ranks ? `Its ${tenant.ranks.length} ranks together` : "It";
   const reasons = waits.map((what, index) => [
-    index > 0 ? ", and " : "It waited ", timeText(tenant.wait_seconds[what]),
+    index > 0 ? ", and " : `${waiter} waited `, timeText(tenant.wait_seconds[what]),
     what === "gpu" ? " for a GPU" : " for a core",
     ...behindWhom(run, tenant, tenant[`${what}_wait_seconds_behind`])]);
   return finding("warning", tenantTag(tenant), " took ", strong(`${factorText(slowdown)} as long`), " as alone",

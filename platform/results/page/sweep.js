@@ -29,9 +29,26 @@ function briefKey({keys}, key) {
   return shortened(brief.filter(name => name === brief[key]).length > 1 ? keys[key] : brief[key]);
 }
 
-/** @param {Sweep} sweep @param {SweepPoint} point */
-const pointTags = (sweep, point) => point.values.flatMap((value, key) =>
-  [key > 0 && " ", element("code", {}, nameTag(`${briefKey(sweep, key)}=${value}`))]);
+/** @param {Sweep} sweep @param {SweepPoint} point @param {number[]} keys */
+const pointTags = (sweep, point, keys = [...sweep.keys.keys()]) => keys.flatMap((key, place) =>
+  [place > 0 && " ", element("code", {}, nameTag(`${briefKey(sweep, key)}=${point.values[key]}`))]);
+
+/**
+ * Where a figure is as it is at `point`. A key that makes no difference there is left out.
+ * @param {Sweep} sweep @param {Figure} figure @param {SweepPoint} point @returns {Piece[]}
+ */
+function whereAs(sweep, figure, point) {
+  const tied = new Set(pointsBy(sweep, figure).filter(other => figureText(figure, other) === figureText(figure, point)));
+  /** @param {number[]} keys */
+  const matching = keys => sweep.points.filter(other => keys.every(key => other.values[key] === point.values[key]));
+  let telling = [...sweep.keys.keys()];
+  for (const key of sweep.keys.keys()) {
+    const fewer = telling.filter(other => other !== key);
+    if (matching(fewer).every(other => tied.has(other))) telling = fewer;
+  }
+  const more = tied.size - matching(telling).length;
+  return [...pointTags(sweep, point, telling), more > 0 && ` (and at ${counted(more, "other point")})`];
+}
 
 /** @param {Sweep} sweep @param {Figure[]} varying */
 function sweepAnswer(sweep, varying) {
@@ -39,13 +56,11 @@ function sweepAnswer(sweep, varying) {
   /** @param {Figure} figure */
   function tell(figure) {
     const points = pointsBy(sweep, figure), best = points[0], worst = points[points.length - 1];
-    const ties = points.filter(point => figureText(figure, point) === figureText(figure, best)).length - 1;
     const [good, bad] = figure.better === 0 ? ["at most", "at least"] : ["at best", "at worst"];
     return finding("plain", "The ", strong(figure.title),
       figure.tenant !== undefined && [" of ", nameTag(figure.tenant)],
-      ` is ${good} `, strong(figureText(figure, best)), ", with ", pointTags(sweep, best),
-      ties > 0 && ` (tied with ${numberText(ties)} more)`, `, and ${bad} ${figureText(figure, worst)}, with `,
-      pointTags(sweep, worst), ".");
+      ` is ${good} `, strong(figureText(figure, best)), ", with ", whereAs(sweep, figure, best),
+      `, and ${bad} ${figureText(figure, worst)}, with `, whereAs(sweep, figure, worst), ".");
   }
   return answerSection(
     firstFindings(failed, point => finding("bad", "The point with ", pointTags(sweep, point), " ",

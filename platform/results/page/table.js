@@ -4,6 +4,7 @@
  * @typedef {object} Column
  * @property {Content} title
  * @property {(row: Row) => number | string | undefined} value  what it is sorted by
+ * @property {boolean} [isWide]  it gets the room that the others leave
  * @property {Format} [format]  of a number
  * @property {(row: Row) => Content} [cell]  in place of the plain value
  */
@@ -14,7 +15,8 @@
  */
 function table(rows, allColumns, shown = 16) {
   const columns = allColumns.filter(column => rows.some(row => column.value(row) !== undefined));
-  const classes = columns.map(column => rows.some(row => typeof column.value(row) === "number") ? "number" : "");
+  const classes = columns.map(({value, isWide}) =>
+    isWide ? "wide" : rows.some(row => typeof value(row) === "number") ? "number" : "");
   const body = element("tbody", {});
   const more = button("", () => fill(shown *= 8));
   let order = rows;

@@ -1,6 +1,7 @@
 // The timeline: which part of the run it shows, and which span is chosen.
 
-const TALLEST_TIMELINE = 600;
+/** It ends in the middle of a line, which shows that there are more. */
+const TALLEST_TIMELINE = 612;
 const NARROWEST_VIEW_NS = 20;
 
 class Timeline {

@@ -18,7 +18,7 @@ function timelineSection(run) {
       button("Zoom out", () => view.zoom(1 / 2)), button("Whole run", () => view.zoom(0))),
     box("timeline", view.scroller, view.tooltip),
     box("legend", colours, nameTag("pale: polling, or a kernel held up to over twice its time", paintColour(1)),
-      nameTag("copies, switches, messages", GREY)),
+      nameTag("switches, messages, and a stream's copies", GREY)),
     element("p", {class: "hint", id: "timeline-keys"},
       "Where spans are too narrow to draw, the height shows how much of the time they fill. The wheel or ",
       keys("+", "−"), " zooms, dragging or ", keys("←", "→"), " moves, ", keys("↑", "↓"), " choose a row, ",

@@ -6,7 +6,8 @@ interface Parts {
   "summary.json"?: RunSummary | JobsSummary;
   "setup.json"?: Setup;
   "spans.json"?: PackedTimeline;
-  "histograms.json"?: Record<string, {steps: number[], latency: number[]}>;
+  /** By tenant, its requests in equal bins from zero to the longest. */
+  "latencies.json"?: Record<string, number[]>;
   "nodes.csv"?: string;
   "cluster.csv"?: string;
   "validation.json"?: Validation;

@@ -58,15 +58,17 @@ void Browser::open(const std::filesystem::path& file) {
 }
 
 std::string Browser::evaluate(const std::string& expression) {
-  const Json answer = call("Runtime.evaluate", fmt::format(R"({{"expression": {}, "awaitPromise": true}})",
-                                                           json_string("Promise.resolve(" + expression + ").then(String)")));
+  const Json answer =
+      call("Runtime.evaluate", fmt::format(R"({{"expression": {}, "awaitPromise": true}})",
+                                           json_string("Promise.resolve(" + expression + ").then(String)")));
   if (answer.has("/result/exceptionDetails"))
     throw std::runtime_error(expression + ": " + answer.text("/result/result/description"));
   return answer.text("/result/result/value");
 }
 
 std::string Browser::text_of(const std::string& selector) {
-  return evaluate(fmt::format(R"(document.querySelector({}).textContent.replaceAll("\u00a0", " "))", json_string(selector)));
+  return evaluate(
+      fmt::format(R"(document.querySelector({}).textContent.replaceAll("\u00a0", " "))", json_string(selector)));
 }
 
 void Browser::press(const std::string& key) {
@@ -79,12 +81,15 @@ void Browser::mouse(const std::string& type, double x, double y, const std::stri
   await_frame();
 }
 
-void Browser::await_frame() { evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"); }
+void Browser::await_frame() {
+  evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))");
+}
 
 Json Browser::call(const std::string& method, const std::string& parameters) {
   const std::string session = session_.empty() ? "" : fmt::format(R"(, "sessionId": "{}")", session_);
-  write_all(commands_.get(),
-            fmt::format(R"({{"id": {}, "method": "{}", "params": {}{}}})", ++calls_, method, parameters, session) + '\0');
+  write_all(
+      commands_.get(),
+      fmt::format(R"({{"id": {}, "method": "{}", "params": {}{}}})", ++calls_, method, parameters, session) + '\0');
   for (;;) {
     Json message = receive();
     if (message.has("/error")) throw std::runtime_error(method + ": " + message.text("/error/message"));
@@ -106,7 +111,8 @@ Json Browser::receive() {
   const std::string event = message.has("/method") ? message.text("/method") : "";
   if (event == "Page.loadEventFired") is_loaded_ = true;
   const bool is_request = event == "Network.requestWillBeSent" && message.text("/params/type") != "Document";
-  if (is_request || event == "Runtime.exceptionThrown" || event == "Runtime.consoleAPICalled" || event == "Log.entryAdded")
+  if (is_request || event == "Runtime.exceptionThrown" || event == "Runtime.consoleAPICalled" ||
+      event == "Log.entryAdded")
     complaints_ += text + '\n';
   return message;
 }

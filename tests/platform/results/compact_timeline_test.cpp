@@ -1,9 +1,9 @@
 #include "platform/results/compact_timeline.h"
 
+#include <boost/beast/core/detail/base64.hpp>
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <map>
 #include <random>
 

@@ -1,10 +1,11 @@
+#include "platform/results/report.h"
+
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "base/json_writer.h"
 #include "base/random.h"
 #include "platform/results/compact_timeline.h"
-#include "platform/results/report.h"
 #include "tests/platform/results/browser.h"
 #include "tests/support/errors.h"
 #include "tests/support/paths.h"
@@ -44,7 +45,9 @@ tenants:
   __proto__: {{trace: odd.json, node: 0}}
   lucky: {{trace: odd.json, node: 1}}
   unlucky: {{trace: odd.json, node: 2}}
-)", odd_tenant), {"--out", out});
+)",
+                                                     odd_tenant),
+                                         {"--out", out});
     ASSERT_EQ(outcome.exit_code, 1) << outcome.err;
   }
 };
@@ -86,7 +89,9 @@ class Pages : public Report {
     EXPECT_EQ(browser_->evaluate("[document.scripts.length, document.images.length]"), "3,0");
     EXPECT_EQ(browser_->evaluate("document.documentElement.scrollWidth <= innerWidth"), "true");
     EXPECT_EQ(browser_->evaluate("document.querySelector('#answer').offsetHeight < 500"), "true");
-    EXPECT_EQ(browser_->evaluate(R"(/NaN|undefined|Infinity|\[object/.exec(document.querySelector('main').textContent))"), "null");
+    EXPECT_EQ(
+        browser_->evaluate(R"(/NaN|undefined|Infinity|\[object/.exec(document.querySelector('main').textContent))"),
+        "null");
     EXPECT_EQ(browser_->evaluate(R"([...document.querySelectorAll('canvas')].every(canvas =>
         canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.some(byte => byte > 0)))"),
               "true");
@@ -141,7 +146,8 @@ class Pages : public Report {
 
   void use_the_mouse() {
     const auto edge = [&](const std::string& name) {
-      return std::stod(browser_->evaluate("document.querySelector('#timeline canvas').getBoundingClientRect()." + name));
+      return std::stod(
+          browser_->evaluate("document.querySelector('#timeline canvas').getBoundingClientRect()." + name));
     };
     const double x = edge("right") - 200, y = edge("bottom") - 12;
     browser_->mouse("mouseWheel", x, y, R"("deltaX": 0, "deltaY": -800)");
@@ -186,7 +192,8 @@ tenants:
     runs: [4ms, 4ms, 4ms]
     marks: {{waits_for: device, alone: 4ms}}
 complete: true
-)", odd_name, odd_tenant, stable_hash(read("odd.json"))));
+)",
+                                   odd_name, odd_tenant, stable_hash(read("odd.json"))));
     const Outcome outcome = gpuvp({"validate", "check.yaml", "--against", "card.yaml", "--backend", "cpu", "--junit",
                                    "junit.xml", "--out", "validation"});
     ASSERT_EQ(outcome.exit_code, 1) << outcome.err;
@@ -198,9 +205,10 @@ complete: true
     EXPECT_TRUE(contains(answer(), odd_tenant + " took a step in 4 ms, and the model predicts 2"));
     std::string junit;
     append_json_string(junit, read("junit.xml"));
-    EXPECT_EQ(browser_->evaluate(fmt::format(
-                  "new DOMParser().parseFromString({}, 'text/xml').querySelector('testcase').getAttribute('name')", junit)),
-              odd_tenant);
+    EXPECT_EQ(
+        browser_->evaluate(fmt::format(
+            "new DOMParser().parseFromString({}, 'text/xml').querySelector('testcase').getAttribute('name')", junit)),
+        odd_tenant);
   }
 
   void see_a_sweep() {
@@ -210,7 +218,8 @@ tenants: {{'{}': {{trace: odd.json}}, other: {{trace: odd.json}}}}
 cases:
   '=1+1<script>': {{gpu.count: 1}}
   apart: {{gpu.count: 2}}
-)", odd_tenant));
+)",
+                                    odd_tenant));
     const Outcome outcome = gpuvp({"sweep", "sweep.yaml", "--vary", "case==1+1<script>,apart", "--out", "sweep"});
     ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
     open("sweep", "answer curves comparison");
@@ -229,7 +238,8 @@ cases:
   /// Three jobs of an hour come at once for one GPU.
   void see_a_job_log() {
     write("jobs.csv", fmt::format("id,user,submit,run_time,cpus,gpus\n1,=1+1,0s,1h,1,1\n2,=1+1,0s,1h,1,1\n"
-                                  "3,{},0s,1h,1,1\n4,=1+1,0s,1h,1,99\n", odd_start));
+                                  "3,{},0s,1h,1,1\n4,=1+1,0s,1h,1,99\n",
+                                  odd_start));
     const Outcome outcome = run_scenario("jobs: {log: jobs.csv}", {"--out", "jobs"});
     ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
     open("jobs", "answer over-time waits fairness-by-user cluster notices");
