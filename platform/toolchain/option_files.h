@@ -7,7 +7,7 @@
 namespace gpuvp::platform {
 
 /// Replaces g++'s `@FILE` and nvcc's `--options-file FILE,...` by the words in those files.
-/// Throws an InputError if one of nvcc's cannot be read, has over 16 MiB, or if they nest more than 8 deep.
+/// Throws an InputError if one of nvcc's cannot be read, or if they are too large, too many or nested too deep.
 std::vector<std::string> expand_option_files(std::span<const std::string> words);
 
 }  // namespace gpuvp::platform

@@ -11,46 +11,58 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+double number_after(const std::string& text, const std::string& words) {
+  return std::stod(text.substr(text.find(words) + words.size()));
+}
+
 class Examples : public testing::Test {
  protected:
-  /// What the scenario's one tenant printed. It has to have found its result right.
-  Outcome simulate(const std::string& scenario, const Words& settings, const std::string& backend = "cpu") const {
+  Outcome run(const std::string& scenario, const Words& settings, const std::string& backend = "cpu") const {
     Words command{"run", source_path("apps/examples/" + scenario), "--backend", backend};
     for (const std::string& setting : settings) command.insert(command.end(), {"--set", setting});
-    const Outcome run = workspace.gpuvp(command);
-    EXPECT_EQ(run.exit_code, 0) << run.out << run.err;
-    const std::string files = "gpuvp-results/" + tenant();
-    Outcome printed{run.exit_code, workspace.read(files + ".stdout"), workspace.read(files + ".stderr")};
+    return workspace.gpuvp(command);
+  }
+
+  /// What the scenario's one tenant printed. It has to have found its result right.
+  Outcome simulate(const std::string& scenario, const Words& settings, const std::string& backend = "cpu") const {
+    const Outcome outcome = run(scenario, settings, backend);
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+    Outcome printed{outcome.exit_code, output("stdout"), output("stderr")};
     EXPECT_TRUE(printed.out.ends_with(": right\n")) << printed.out << printed.err;
     return printed;
   }
 
+  // Of the last run.
   std::string tenant() const { return workspace.summary().keys("/tenants").front(); }
+  std::string output(const std::string& stream) const {
+    return workspace.read("gpuvp-results/" + tenant() + "." + stream);
+  }
 
   Workspace workspace;
 };
 
-/// The answers of docs/studies.md, at smaller sizes.
+/// The answers of docs/studies.md, most at smaller sizes.
 class Studies : public Examples {
  protected:
-  void choose(const std::string& scenario, const std::string& arguments) {
+  void choose(const std::string& scenario, const Words& common = {}) {
     scenario_ = scenario;
-    arguments_ = arguments;
+    common_ = common;
     result_.clear();
   }
 
   /// The time that the program prints. Its result must be the same in every case.
   double microseconds(Words settings) {
-    settings.push_back(arguments_);
+    settings.insert(settings.end(), common_.begin(), common_.end());
     const Outcome printed = simulate(scenario_, settings);
     if (result_.empty()) result_ = printed.out;
     EXPECT_EQ(printed.out, result_);
-    constexpr std::string_view mark = " took ";
-    return std::stod(printed.err.substr(printed.err.find(mark) + mark.size()));
+    const bool is_in_milliseconds = printed.err.find(" ms\n") != std::string::npos;
+    return number_after(printed.err, " took ") * (is_in_milliseconds ? 1000 : 1);
   }
 
  private:
-  std::string scenario_, arguments_, result_;
+  std::string scenario_, result_;
+  Words common_;
 };
 
 class CudaStudies : public Studies {
@@ -61,7 +73,7 @@ class CudaStudies : public Studies {
 };
 
 TEST_F(CudaStudies, ThreeNodesMultiplyFasterOnlyWithSlowGpusAndAFastNetwork) {
-  choose("matrix_product/three_nodes.yaml", "tenants.product.args=500");
+  choose("matrix_product/three_nodes.yaml", {"tenants.product.args=500"});
   const double one_t4 = microseconds({"case=one_node"});
   EXPECT_LT(microseconds({"case=infiniband"}), 0.9 * one_t4);
   EXPECT_GT(microseconds({"case=ethernet"}), 1.5 * one_t4);
@@ -69,14 +81,14 @@ TEST_F(CudaStudies, ThreeNodesMultiplyFasterOnlyWithSlowGpusAndAFastNetwork) {
 }
 
 TEST_F(CudaStudies, GpudirectHalvesAStepOfTheSolver) {
-  choose("shallow_water/gpudirect.yaml", "tenants.water={args: 128, ranks: 3}");
+  choose("shallow_water/gpudirect.yaml", {"tenants.water={args: 128, ranks: 3}"});
   const double copied = microseconds({"case=copied_by_mpi"});
   EXPECT_LT(microseconds({"case=gpudirect"}), copied / 2);
   EXPECT_NEAR(microseconds({"case=copied_by_program"}) / copied, 1, 0.1);
 }
 
 TEST_F(CudaStudies, AParameterServerSlowsWithEachGpuAndARingLevelsOff) {
-  choose("gradients/server_or_ring.yaml", "tenants.training.args=200001");
+  choose("gradients/server_or_ring.yaml", {"tenants.training.args=200001"});
   const auto growth = [&](const std::string& which) {
     return microseconds({which, "tenants.training.ranks=6"}) / microseconds({which, "tenants.training.ranks=2"});
   };
@@ -85,24 +97,52 @@ TEST_F(CudaStudies, AParameterServerSlowsWithEachGpuAndARingLevelsOff) {
 }
 
 TEST_F(Studies, AnAllToAllInARingsOrderIsFaster) {
-  choose("all_to_all/ring_or_naive.yaml", "tenants.transpose={args: 16384, ranks: 6}");
+  choose("all_to_all/ring_or_naive.yaml", {"tenants.transpose={args: 16384, ranks: 6}"});
   EXPECT_GT(microseconds({"case=naive"}), 1.5 * microseconds({"case=ring"}));
 }
 
 TEST_F(CudaStudies, OneSlowNodeCostsTheNeedlesMoreThanEthernetDoes) {
-  choose("buffon/slow_node.yaml", "tenants.needles.args=640");
+  choose("buffon/slow_node.yaml", {"tenants.needles.args=640"});
   const double usual = microseconds({"case=infiniband"}), slowed = microseconds({"case=slow_node"});
   EXPECT_NEAR(slowed / usual, 2, 0.25);
   EXPECT_LT(microseconds({"case=ethernet"}) - usual, (slowed - usual) / 2);
 }
 
 TEST_F(CudaStudies, CoresAreFastestForFewMoleculesAndTheGpuForMany) {
-  choose("molecules/three_ways.yaml", "tenants.molecules.args=2");
+  choose("molecules/three_ways.yaml", {"tenants.molecules.args=2"});
   EXPECT_LT(microseconds({"case=threads"}), microseconds({"case=gpu"}));
-  choose("molecules/three_ways.yaml", "tenants.molecules.args=63 4");
+  choose("molecules/three_ways.yaml", {"tenants.molecules.args=63 4"});
   const double on_the_gpu = microseconds({"case=gpu"});
   EXPECT_GT(microseconds({"case=threads"}), 2 * on_the_gpu);
   EXPECT_GT(microseconds({"case=dataflow"}), 1.5 * on_the_gpu);
+}
+
+TEST_F(CudaStudies, UnlikeGpusGainFromEachMoreDynamicMapping) {
+  choose("batched_products/unlike_gpus.yaml");
+  const double central = microseconds({"tenants.products.args=central 48"});
+  EXPECT_LT(central, 0.8 * microseconds({"tenants.products.args=static 48"}));
+  EXPECT_LT(microseconds({"tenants.products.args=two-level 48"}), central);
+}
+
+TEST_F(CudaStudies, DynamicMappingsThatLoseANodeShowTheWholeVideoSoonerThanTheStaticOneWithAll) {
+  const std::string scenario = "video/failing_node.yaml";
+  choose(scenario);
+  const double fixed = microseconds({"case=static"});
+  EXPECT_TRUE(contains(output("stdout"), "128 pictures were shown, 128 of them exactly"));
+  for (const std::string which : {"case=central_fails", "case=two_level_fails"}) {
+    EXPECT_LT(microseconds({which}), 0.75 * fixed) << which;
+    EXPECT_GT(number_after(output("stderr"), "on its GPU, "), 0) << "no task was lost in " << which;
+  }
+  EXPECT_EQ(run(scenario, {"case=static_fails"}).exit_code, 1);
+  EXPECT_TRUE(contains(output("stderr"), "the static mapping has no other place"));
+}
+
+TEST_F(CudaStudies, TwoLevelsShareANodesTasksBetweenItsCoresAndItsGpu) {
+  const Outcome alone = simulate("video/failing_node.yaml", {"tenants.video.ranks=1", "nodes=[{cpu: {cores: 16}}, {}]",
+                                                             "tenants.video.args=two-level 48"});
+  // Each picture's entropy code is for the cores. What they do beyond that, they took from the GPU.
+  EXPECT_GT(number_after(alone.err, "rank 0: "), 48) << alone.err;
+  EXPECT_GT(number_after(alone.err, "on its cores, "), 0) << alone.err;
 }
 
 TEST_F(Examples, RefuseABadArgumentByName) {

@@ -1,1 +1,2 @@
-gpuvp_test(toolchain_test SOURCES toolchain_test.cpp USES gpuvp_toolchain)
+gpuvp_test(toolchain_test SOURCES toolchain_test.cpp USES gpuvp_toolchain test_workspace)
+add_dependencies(toolchain_test product)

@@ -11,6 +11,7 @@
 #include "platform/toolchain/compiler_call.h"
 #include "tests/support/errors.h"
 #include "tests/support/paths.h"
+#include "tests/support/workspace.h"
 
 namespace gpuvp::tests {
 namespace {
@@ -168,6 +169,20 @@ TEST_F(BuildProgram, CompilerExitCodePassesThrough) {
   const std::string object = folder / "a.o";
   EXPECT_EQ(run_compiler(std::vector<std::string>{"-c", source, "-o", object}, toolchain), 0);
   EXPECT_EQ(run_compiler(std::vector<std::string>{"-c", source, "-o", object, "-Dreturn=?"}, toolchain), 1);
+}
+
+TEST(CompilerNames, ServeAMakefileThatCallsMpisCompilers) {
+  const Workspace workspace;
+  workspace.write("rank.c", R"(#include <mpi.h>
+int rank(void) { int own; MPI_Comm_rank(MPI_COMM_WORLD, &own); return own; })");
+  workspace.write("main.cpp", R"(#include <mpi.h>
+#include <cstdio>
+extern "C" int rank();
+int main() { MPI_Init(nullptr, nullptr); if (rank() == 1) std::puts("second"); return MPI_Finalize(); })");
+  workspace.write("Makefile", "app:\n\tmpicc -c rank.c\n\tmpic++ -c main.cpp\n\tmpicxx main.o rank.o -o app\n");
+  const Outcome built = workspace.execute({"sh", "-c", R"(PATH="$0:$PATH" make)", build_path("lib/gpuvp/bin")});
+  ASSERT_EQ(built.exit_code, 0) << built.err;
+  EXPECT_EQ(workspace.gpuvp({"run", "app", "--set", "tenants.main.ranks=2", "--set", "gpu.count=0"}).out, "second\n");
 }
 
 TEST(InstalledToolchain, TakesANamedToolkitOnlyOfItsRuntimesVersion) {

@@ -162,9 +162,12 @@ cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t* node, cudaGraph_t graph, co
 
 #if CUDART_VERSION >= 12020
 cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
-                             GPUVP_WITH_EDGE_DATA(const cudaGraphEdgeData* /*data*/, ) size_t count,
+                             GPUVP_WITH_EDGE_DATA(const cudaGraphEdgeData* data, ) size_t count,
                              cudaGraphNodeParams* parameters) {
-  return add_to_graph(__func__, node, graph, after, count, any_node(graph, parameters));
+  return add_to_graph(__func__, node, graph, after, count, [&](Call& call, Context& context) {
+    GPUVP_WITH_EDGE_DATA(accept_edge_data(call, data, count));
+    return any_node(graph, parameters)(call, context);
+  });
 }
 
 cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* parameters) {

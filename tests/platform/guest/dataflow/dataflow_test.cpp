@@ -3,7 +3,6 @@
 #include <random>
 
 #include "tests/support/errors.h"
-#include "tests/support/paths.h"
 #include "tests/support/workspace.h"
 
 namespace gpuvp::tests {
@@ -114,59 +113,6 @@ TEST_F(Dataflow, NamesAProgramsMistakes) {
     EXPECT_EQ(outcome.exit_code, 1) << name;
     EXPECT_TRUE(contains(outcome.err, message));
   }
-}
-
-class DataflowExamples : public testing::Test {
- protected:
-  void SetUp() override {
-    if (!has_cuda_toolkit()) GTEST_SKIP() << "no CUDA Toolkit";
-  }
-
-  struct Study {
-    std::string results, report;
-
-    double number_after(const std::string& words) const {
-      return std::stod(report.substr(report.find(words) + words.size()));
-    }
-    double milliseconds() const { return number_after("took "); }
-  };
-
-  /// The examples check their own results.
-  Study study(const std::string& scenario, const std::string& tenant, const Settings& settings) const {
-    std::vector<std::string> command = as_options(settings);
-    command.insert(command.begin(), {"run", source_path("apps/examples/" + scenario), "--backend", "cpu"});
-    const Outcome outcome = workspace.gpuvp(command);
-    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-    return {workspace.read("gpuvp-results/" + tenant + ".stdout"),
-            workspace.read("gpuvp-results/" + tenant + ".stderr")};
-  }
-
-  Workspace workspace;
-};
-
-TEST_F(DataflowExamples, UnlikeGpusGainFromEachMoreDynamicMapping) {
-  const auto products = [&](const std::string& mapping) {
-    return study("batched_products/unlike_gpus.yaml", "products", {"tenants.products.args=" + mapping + " 48"});
-  };
-  const Study fixed = products("static"), central = products("central"), two_level = products("two-level");
-  EXPECT_LT(central.milliseconds(), 0.8 * fixed.milliseconds());
-  EXPECT_LT(two_level.milliseconds(), central.milliseconds());
-  EXPECT_EQ(central.results, fixed.results);
-  EXPECT_EQ(two_level.results, fixed.results);
-}
-
-TEST_F(DataflowExamples, TheVideoIsWholeThoughANodeWithAGpuFails) {
-  const Study video = study("video/failing_node.yaml", "video", {"case=two_level_fails"});
-  EXPECT_TRUE(contains(video.results, "128 pictures were shown, 128 of them exactly"));
-  EXPECT_GT(video.number_after("on its GPU, "), 0) << video.report;
-
-  // A node alone decodes the entropy code of each picture on its cores. What they do beyond that, they took from the
-  // GPU.
-  const Study alone =
-      study("video/failing_node.yaml", "video",
-            {"tenants.video.ranks=1", "nodes=[{cpu: {cores: 16}}, {}]", "tenants.video.args=two-level 48"});
-  EXPECT_GT(alone.number_after("rank 0: "), 48) << alone.report;
-  EXPECT_GT(alone.number_after("on its cores, "), 0) << alone.report;
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace gpuvp::tests {
 namespace {
 
-const std::filesystem::path programs = "tests/platform/guest/programs";
+const std::filesystem::path programs = "tests/platform/guest/cuda/programs";
 
 std::vector<std::string> lines_of(const std::string& text) {
   std::vector<std::string> lines;
@@ -52,12 +52,12 @@ TEST_F(Cuda, WorksAcrossTwoGpus) {
   expect_success(run_scenario(R"(
 gpu: {count: 2}
 tenants:
-  main: {program: $SOURCE/tests/platform/guest/programs/semantics.cu, args: [two_devices], gpus: [0, 1]}
+  main: {program: $SOURCE/tests/platform/guest/cuda/programs/semantics.cu, args: [two_devices], gpus: [0, 1]}
   copier:
-    program: $SOURCE/tests/platform/guest/programs/semantics.cu
+    program: $SOURCE/tests/platform/guest/cuda/programs/semantics.cu
     args: [copies_between_devices_keep_their_order]
     gpus: [0, 1]
-  graph: {program: $SOURCE/tests/platform/guest/programs/semantics.cu, args: [graphs_across_devices], gpus: [0, 1]}
+  graph: {program: $SOURCE/tests/platform/guest/cuda/programs/semantics.cu, args: [graphs_across_devices], gpus: [0, 1]}
 )"));
   EXPECT_GT(summary().number("/gpus/1/utilization"), 0);
 }
@@ -101,7 +101,11 @@ TEST_F(Cuda, FaultsAreStickyAndNamed) {
 
 TEST_F(Cuda, NothingUnsupportedPassesSilently) {
   EXPECT_TRUE(contains(cause_in("failing_unsupported_call"), "cudaDestroyTextureObject is not supported"));
-  const std::string notices = run_case("ignored_hint").err;
+  const auto [exit_code, out, notices] = run_case("ignored_hint");
+  EXPECT_EQ(exit_code, 0) << out;
+  if (contains(out, "with edge data")) {  // from CUDA 13 on
+    EXPECT_TRUE(contains(notices, "the data of a graph's edge has no effect"));
+  }
   EXPECT_TRUE(contains(notices, "cudaCtxResetPersistingL2Cache has no effect"));
   EXPECT_TRUE(contains(notices, "a limit for the L2 cache"));
 }

@@ -218,4 +218,14 @@ inline void failing_unsupported_call() {
 inline void ignored_hint() {
   OK(cudaCtxResetPersistingL2Cache());
   OK(cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, 32));
+#if CUDART_VERSION >= 13000
+  cudaGraph_t graph = nullptr;
+  cudaGraphNode_t first = nullptr, second = nullptr;
+  cudaGraphNodeParams empty{cudaGraphNodeTypeEmpty};
+  const cudaGraphEdgeData programmatic{0, 0, cudaGraphDependencyTypeProgrammatic};
+  OK(cudaGraphCreate(&graph, 0));
+  OK(cudaGraphAddEmptyNode(&first, graph, nullptr, 0));
+  OK(cudaGraphAddNode(&second, graph, &first, &programmatic, 1, &empty));
+  std::puts("with edge data");
+#endif
 }
