@@ -7,10 +7,10 @@
 #include <numeric>
 #include <vector>
 
+#include "base/shown_text.h"
+
 namespace gpuvp {
 namespace {
-
-constexpr std::size_t longest_word_shown = 80;
 
 bool same_letter(char a, char b) {
   return std::tolower(static_cast<unsigned char>(a)) == std::tolower(static_cast<unsigned char>(b));
@@ -39,17 +39,17 @@ std::size_t typing_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string unknown_choice(std::string_view what, std::string_view word, std::span<const std::string_view> choices) {
-  const std::string_view shown = word.substr(0, longest_word_shown);
-  const std::string message = fmt::format("unknown {} \"{}{}\"", what, shown, shown.size() < word.size() ? "..." : "");
+  const std::string typed = shown(word);
+  const std::string message = fmt::format("unknown {} \"{}\"", what, typed);
   if (choices.empty()) return message;
 
   const std::string_view nearest =
-      std::ranges::min(choices, {}, [&](std::string_view choice) { return typing_distance(shown, choice); });
-  if (2 * typing_distance(shown, nearest) <= std::max(shown.size(), nearest.size())) {
-    return fmt::format("{}. Did you mean \"{}\"?", message, nearest);
+      std::ranges::min(choices, {}, [&](std::string_view choice) { return typing_distance(typed, choice); });
+  if (2 * typing_distance(typed, nearest) <= std::max(typed.size(), nearest.size())) {
+    return fmt::format("{}. Did you mean \"{}\"?", message, shown(nearest));
   }
   std::string list;
-  for (const std::string_view choice : choices) list += fmt::format("{}{}", list.empty() ? "" : ", ", choice);
+  for (const std::string_view choice : choices) list += fmt::format("{}{}", list.empty() ? "" : ", ", shown(choice));
   return fmt::format("{}. The choices are: {}", message, list);
 }
 

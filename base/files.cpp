@@ -40,6 +40,10 @@ std::string read_file(const std::filesystem::path& path, Bytes limit) {
     throw InputError(fmt::format("{}: larger than the limit of {}", path.string(), to_text(limit)));
   };
   const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (std::error_code ignored; !file && errno == ENOENT && std::filesystem::is_symlink(path, ignored)) {
+    throw InputError(fmt::format("{}: it is a link to {}, which does not exist", path.string(),
+                                 std::filesystem::read_symlink(path, ignored).string()));
+  }
   if (!file) throw unreadable();
 
   std::string content;

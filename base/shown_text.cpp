@@ -7,8 +7,11 @@
 namespace gpuvp {
 
 std::string shown(std::string_view name) {
-  constexpr std::size_t longest = 80;
-  std::string text = valid_utf8(name.substr(0, longest));
+  constexpr std::size_t longest = 80, most_continuation_bytes = 3;
+  const auto continues_a_character = [&](std::size_t at) { return at < name.size() && (name[at] & 0xc0) == 0x80; };
+  std::size_t end = longest;
+  while (end > longest - most_continuation_bytes && continues_a_character(end)) --end;
+  std::string text = valid_utf8(name.substr(0, end));
   std::ranges::replace_if(
       text, [](unsigned char letter) { return letter < ' '; }, ' ');
   return name.size() > longest ? text + "..." : text;

@@ -32,19 +32,23 @@ constexpr Unit size_units[] = {{"GiB", 0x1p30}, {"MiB", 0x1p20}, {"KiB", 0x1p10}
                                {"GB", 1e9},     {"MB", 1e6},     {"kB", 1e3},     {"KB", 1e3},     {"TB", 1e12}};
 constexpr Unit frequency_units[] = {{"GHz", 1e9}, {"MHz", 1e6}, {"kHz", 1e3},     {"Hz", 1},
                                     {"/s", 1},    {"/ms", 1e3}, {"/min", 1 / 60.}};
-constexpr Unit bandwidth_units[] = {{"GB/s", 1e9},     {"MB/s", 1e6},       {"TB/s", 1e12},     {"kB/s", 1e3},
-                                    {"B/s", 1},        {"GiB/s", 0x1p30},   {"MiB/s", 0x1p20},  {"Gb/s", 1e9 / 8},
-                                    {"Mb/s", 1e6 / 8}, {"Gbit/s", 1e9 / 8}, {"Mbit/s", 1e6 / 8}};
+constexpr Unit bandwidth_units[] = {{"GB/s", 1e9},     {"MB/s", 1e6},       {"TB/s", 1e12},      {"kB/s", 1e3},
+                                    {"B/s", 1},        {"GiB/s", 0x1p30},   {"MiB/s", 0x1p20},   {"Gb/s", 1e9 / 8},
+                                    {"Mb/s", 1e6 / 8}, {"Gbit/s", 1e9 / 8}, {"Mbit/s", 1e6 / 8}, {"Gbps", 1e9 / 8},
+                                    {"Mbps", 1e6 / 8}};
 constexpr Unit percent_units[] = {{"%", 0.01}};
 
 constexpr double longest_seconds = 100 * 86400.0;
 
+/// Typeset text has a no-break, a narrow or a thin space before a unit.
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view no_break_space = "\u00a0";
-  while (text.starts_with(' ') || text.starts_with(no_break_space)) {
-    text.remove_prefix(text.starts_with(' ') ? 1 : no_break_space.size());
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view space : {" ", "\t", "\u00a0", "\u202f", "\u2009"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
   }
-  while (text.ends_with(' ')) text.remove_suffix(1);
   return text;
 }
 

@@ -29,7 +29,8 @@ class CommandLine {
   // `form` is the option as the help shows it: "--out DIR". A value keeps what it holds if its option is not given.
   void option(std::string_view form, std::string& value, const char* help);
   void option(std::string_view form, std::optional<std::string>& value, const char* help);
-  void option(std::string_view form, std::uint32_t& value, const char* help);
+  /// It takes a whole number from 1.
+  void option(std::string_view form, std::uint32_t& count, const char* help);
   /// It may be given many times.
   void option(std::string_view form, std::vector<std::string>& values, const char* help);
   void required_option(std::string_view form, std::string& value, const char* help);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 
 #include "apps/gpuvp/commands.h"
 #include "base/choices.h"
@@ -29,7 +30,8 @@ constexpr Command commands[] = {
     {"run", with_simulator(run), "Simulate a scenario, or one program"},
     {"sweep", with_simulator(sweep), "Run a scenario with every combination of some values, here or on Slurm"},
     {"cc", with_simulator(cc), "Build a program for the simulated cores; takes nvcc's and g++'s arguments"},
-    {"inspect", with_simulator(inspect), "Show what a trace holds, and what in it cannot be used"},
+    {"inspect", with_simulator(inspect),
+     "Show what a trace, a job log or a recording holds, and what in it cannot be used"},
     {"serve", serve, "Lend this machine's GPUs, or its cores, to simulations elsewhere"},
     {"calibrate", calibrate, "Measure the real GPU, and write a GPU description"},
     {"measure", measure, "Run a scenario's tenants on the real GPU, and keep their timing"},
@@ -55,6 +57,9 @@ const Command& find_command(std::string_view name) {
     if (command.name == name) return command;
     names.push_back(command.name);
   }
+  if (name.find_first_of("./") != std::string_view::npos) {
+    throw InputError(fmt::format("a command comes before the file, as in: gpuvp run {}", name));
+  }
   throw InputError(unknown_choice("command", name, names));
 }
 
@@ -63,7 +68,7 @@ int dispatch(const std::vector<std::string>& words) {
     print_usage(stderr);
     return exit_bad_input;
   }
-  if (words.front() == "--help" || words.front() == "-h") {
+  if (words.front() == "--help" || words.front() == "-h" || words.front() == "help") {
     print_usage(stdout);
     return exit_success;
   }
@@ -80,6 +85,12 @@ int dispatch(const std::vector<std::string>& words) {
   }
   CommandLine line(command.name, command.summary, {words.begin() + 1, words.end()});
   return command.action(line);
+}
+
+/// What `gpuvp inspect --json > FILE` leaves on a full disk must not pass for its result.
+int flushing_output(int exit_code) {
+  if (std::fflush(stdout) == 0 || exit_code != exit_success) return exit_code;
+  throw Error(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
 }
 
 /// A closed one's number would go to the next file that is opened.
@@ -105,7 +116,7 @@ int main(int argc, char** argv) {
   // If whoever started gpuvp ignores it, no child would leave its status.
   std::signal(SIGCHLD, SIG_DFL);
   try {
-    return dispatch({argv + 1, argv + argc});
+    return flushing_output(dispatch({argv + 1, argv + argc}));
   } catch (const HelpShown&) {
     return exit_success;
   } catch (const gpuvp::Interrupted& error) {

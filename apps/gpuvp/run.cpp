@@ -11,7 +11,8 @@ namespace {
 
 RunOptions read_options(CommandLine& line) {
   RunOptions options;
-  line.argument("FILE", options.file, "A scenario (.yaml), a source file (.cu, .cpp, .c) or a built program");
+  line.argument("FILE", options.file,
+                "A scenario (.yaml), or a program (.cu, .cpp, .c or built), whose arguments follow --");
   options.backend.declare(line);
   line.option("--set KEY=VALUE", options.overrides, "Override a scenario key");
   line.option("--out DIR", options.out, "The results folder (default: gpuvp-results)");

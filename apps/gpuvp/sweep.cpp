@@ -14,6 +14,7 @@
 #include "platform/results/report.h"
 #include "platform/results/results_folder.h"
 #include "platform/sweep/file_digest.h"
+#include "platform/sweep/local_runs.h"
 #include "platform/sweep/slurm.h"
 #include "platform/sweep/slurm_runs.h"
 #include "platform/sweep/tables.h"
@@ -37,15 +38,9 @@ struct SweepOptions {
   std::vector<std::string> sbatch_options;
 };
 
-std::size_t parse_count(const std::string& text) {
-  const bool is_number = !text.empty() && text.size() < 10 && text.find_first_not_of("0123456789") == std::string::npos;
-  if (is_number && std::stoul(text) > 0) return std::stoul(text);
-  throw InputError(fmt::format("expected a whole number from 1, and found \"{}\"", text));
-}
-
 SweepOptions read_options(CommandLine& line) {
   SweepOptions options;
-  std::optional<std::string> jobs;
+  std::uint32_t jobs = 0;
   line.argument("SCENARIO", options.scenario, "A scenario (.yaml)");
   line.option("--vary KEY=A,B,C", options.varied,
               "Give a scenario key, or `case`, each value (default: all the cases)");
@@ -60,7 +55,7 @@ SweepOptions read_options(CommandLine& line) {
                  "gpuvp sweep shared.yaml --vary seed=1,2,3 --slurm --sbatch partition=short"});
   line.parse();
 
-  if (jobs) options.most_at_once = parse_option("-j", *jobs, parse_count);
+  if (jobs > 0) options.most_at_once = jobs;
   if (options.timeout) parse_option("--timeout", *options.timeout, parse_time);
   if (!options.on_slurm && !options.sbatch_options.empty()) {
     throw InputError("--sbatch: it has no effect alone. Add --slurm");

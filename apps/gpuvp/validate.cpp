@@ -3,6 +3,7 @@
 #include "apps/gpuvp/backend_options.h"
 #include "apps/gpuvp/commands.h"
 #include "apps/gpuvp/measure.h"
+#include "apps/gpuvp/run_output.h"
 #include "apps/gpuvp/saved_file.h"
 #include "apps/gpuvp/stop_request.h"
 #include "base/files.h"
@@ -115,7 +116,7 @@ int validate(CommandLine& line) {
     if (junit) junit->write(platform::error_junit(error.what(), scenario));
     throw;
   }
-  for (const std::string& notice : validation.notices) fmt::print(stderr, "gpuvp: notice: {}\n", notice);
+  print_notices(validation.notices);
   if (junit) junit->write(platform::validation_junit(validation, scenario));
   fmt::print("{}The results are in {}\n", platform::validation_table(validation), options.out);
   if (validation.verdict() == platform::Verdict::agrees) return exit_success;

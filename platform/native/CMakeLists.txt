@@ -11,6 +11,7 @@ if(CUDAToolkit_FOUND)
   add_library(gpuvp_observer MODULE
     observer/process.cpp observer/program.cpp observer/runtime_calls.cpp
     ${PROJECT_SOURCE_DIR}/base/units.cpp ${PROJECT_SOURCE_DIR}/base/choices.cpp
+    ${PROJECT_SOURCE_DIR}/base/shown_text.cpp ${PROJECT_SOURCE_DIR}/base/utf8.cpp
     ${PROJECT_SOURCE_DIR}/gpu_bridge/cuda/driver.cpp ${PROJECT_SOURCE_DIR}/gpu_bridge/cuda/kernel_timer.cpp)
   target_include_directories(gpuvp_observer SYSTEM PRIVATE ${GPUVP_CUDA_INCLUDE_DIR})
   target_link_libraries(gpuvp_observer PRIVATE layer_platform fmt::fmt Boost::headers ${CMAKE_DL_LIBS})

@@ -5,9 +5,9 @@
 
 namespace gpuvp::platform {
 
-/// Reads the scenario's `cpu`.
 inline constexpr std::uint32_t most_cores = 64;
 
+/// Reads the scenario's `cpu`.
 CpuSpec read_cpu(const Setting& group, std::vector<std::string>& notices);
 
 }  // namespace gpuvp::platform

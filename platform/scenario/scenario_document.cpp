@@ -44,6 +44,19 @@ const YamlNode& case_named(const Setting& name, const std::vector<YamlNode>& cas
   name.fail(unknown_choice("case", name.text(), names) + (names.empty() ? ". The scenario has no cases" : ""));
 }
 
+YamlNode overridden(YamlNode document, std::span<const YamlNode> of_cases, std::span<const YamlNode> of_options) {
+  apply_overrides(document, of_cases);
+  apply_overrides(document, of_options);
+
+  const Setting root(document);
+  check_top_level(root);
+  if (const auto cases = root.find("cases")) cases->fail("cases cannot be changed. Pick one with --set case=NAME");
+  if (root.find("jobs") && root.find("tenants")) {
+    root.fail("a scenario has tenants or jobs, not both. Keep one");
+  }
+  return document;
+}
+
 }  // namespace
 
 ScenarioDocument::ScenarioDocument(YamlNode written, std::filesystem::path folder,
@@ -60,7 +73,7 @@ ScenarioDocument::ScenarioDocument(YamlNode written, std::filesystem::path folde
       of_options_.push_back(std::move(change));
     }
   }
-  chosen_ = overridden(of_cases);
+  chosen_ = overridden(written_, of_cases, of_options_);
 }
 
 std::vector<std::string> ScenarioDocument::case_names() const {
@@ -70,21 +83,22 @@ std::vector<std::string> ScenarioDocument::case_names() const {
 }
 
 void ScenarioDocument::check_cases(const std::function<void(const Setting& root)>& check) const {
-  for (const YamlNode& other : cases_) check(Setting(overridden(other.children)));
-}
-
-YamlNode ScenarioDocument::overridden(std::span<const YamlNode> of_cases) const {
-  YamlNode document = written_;
-  apply_overrides(document, of_cases);
-  apply_overrides(document, of_options_);
-
-  const Setting root(document);
-  check_top_level(root);
-  if (const auto cases = root.find("cases")) cases->fail("cases cannot be changed. Pick one with --set case=NAME");
-  if (root.find("jobs") && root.find("tenants")) {
-    root.fail("a scenario has tenants or jobs, not both. Keep one");
+  const auto is_sound_as_written = [&](const YamlNode& other) {
+    try {
+      check(Setting(overridden(written_, other.children, {})));
+      return true;
+    } catch (const InputError&) {
+      return false;
+    }
+  };
+  for (const YamlNode& other : cases_) {
+    try {
+      check(Setting(overridden(written_, other.children, of_options_)));
+    } catch (const InputError&) {
+      // The file may need the options to be whole, but they need suit only the case that is chosen.
+      if (!is_sound_as_written(other)) throw;
+    }
   }
-  return document;
 }
 
 }  // namespace gpuvp::platform

@@ -33,8 +33,6 @@ class ScenarioDocument {
   void check_cases(const std::function<void(const Setting& root)>& check) const;
 
  private:
-  YamlNode overridden(std::span<const YamlNode> of_cases) const;
-
   YamlNode written_;
   std::filesystem::path folder_;
   std::vector<YamlNode> cases_;

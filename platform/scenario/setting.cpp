@@ -8,19 +8,17 @@
 
 #include "base/choices.h"
 #include "base/lower_case.h"
+#include "base/shown_text.h"
 
 namespace gpuvp::platform {
 namespace {
 
 using Kind = YamlNode::Kind;
 
-constexpr std::size_t longest_value_shown = 80;
-
 std::string described(const YamlNode& node) {
   if (node.kind == Kind::null) return "nothing";
   if (node.kind != Kind::scalar) return node.kind == Kind::list ? "a list" : "a map";
-  const bool is_long = node.text.size() > longest_value_shown;
-  return fmt::format("\"{}{}\"", node.text.substr(0, longest_value_shown), is_long ? "..." : "");
+  return fmt::format("\"{}\"", shown(node.text));
 }
 
 template <class Number>

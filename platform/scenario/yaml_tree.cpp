@@ -7,12 +7,15 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <optional>
 #include <sstream>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/split.h"
+#include "base/utf8.h"
 
 namespace gpuvp::platform {
 namespace {
@@ -62,12 +65,32 @@ std::string with_line_feeds(std::string text) {
   return text;
 }
 
+/// As in `seed:3` and `seed = 3`.
+bool has_misspelt_colon(std::string_view line) {
+  line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
+  const std::size_t after_key = line.find_first_not_of("abcdefghijklmnopqrstuvwxyz_ ");
+  if (after_key == 0 || after_key == std::string_view::npos || after_key + 1 == line.size()) return false;
+  return line[after_key] == '=' || (line[after_key] == ':' && std::isgraph(line[after_key + 1] & 0xff) != 0);
+}
+
 /// The parser's own words name none of these common causes.
-std::string_view syntax_advice(std::string_view text) {
+std::string syntax_advice(std::string_view text, const YAML::Exception& error) {
+  constexpr int longest_plain_key = 1024;
+  const YAML::Mark& mark = error.mark;
   if (text.find("```") != std::string_view::npos) return "Remove the lines of ```, which are Markdown's";
   if (text.find("\n\t") != std::string_view::npos) return "Indent with spaces, not tabs";
-  return text.find(no_break_space) != std::string_view::npos ? no_break_advice
-                                                             : "Check the indentation, brackets and quotes";
+  if (text.find(no_break_space) != std::string_view::npos) return std::string(no_break_advice);
+  // The parser takes such a line for the start of a long value, and stumbles only at the next key.
+  const std::vector<std::string> lines = split_fields(text, '\n');
+  for (int line = std::max(mark.line - 1, 0); line <= mark.line && line < std::ssize(lines); ++line) {
+    if (lines.size() > 1 && has_misspelt_colon(lines[line])) {
+      return fmt::format("Line {} needs a colon and a space after its key", line + 1);
+    }
+  }
+  if (mark.column > longest_plain_key && error.msg == YAML::ErrorMsg::MAP_VALUE) {
+    return R"(A key of over 1024 bytes is written "? KEY", with ": VALUE" below it)";
+  }
+  return "Check the indentation, brackets and quotes";
 }
 
 /// Replaces a `<<` key with those members of its maps that `map` lacks, and refuses a key that comes twice.
@@ -103,7 +126,7 @@ class TreeBuilder : public YAML::EventHandler {
       // The second call looks for text after the document.
       if (parser.HandleNextDocument(*this)) parser.HandleNextDocument(*this);
     } catch (const YAML::Exception& error) {
-      fail(place_of(error.mark), fmt::format("not valid YAML ({}). {}", error.msg, syntax_advice(text)));
+      fail(place_of(error.mark), fmt::format("not valid YAML ({}). {}", error.msg, syntax_advice(text, error)));
     }
     return std::move(root_);
   }
@@ -114,6 +137,8 @@ class TreeBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
     YamlNode node = node_at(mark, Kind::scalar);
+    // A path on the command line may hold any bytes.
+    if (!is_option_ && valid_utf8(value) != value) fail(node.place, "this text is not UTF-8. Save the file as UTF-8");
     node.text = value;
     add(std::move(node), anchor);
   }

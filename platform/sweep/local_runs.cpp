@@ -1,3 +1,5 @@
+#include "platform/sweep/local_runs.h"
+
 #include <fmt/core.h>
 
 #include <csignal>
@@ -5,7 +7,6 @@
 #include <thread>
 
 #include "base/child_process.h"
-#include "platform/sweep/sweep.h"
 
 namespace gpuvp::platform::sweep {
 namespace {

@@ -1,5 +1,6 @@
-// Each job array has a name of its own, and a file of that name with a line for each task: the point's fingerprint and
-// its folder. The file is written before sbatch is called, so however a sweep ends, the next can ask for its jobs.
+// Each job array has a name of its own, and a file of that name: its format, and then a line for each task with the
+// point's fingerprint and folder. It is written before sbatch is called, so however a sweep ends, the next can ask for
+// its jobs.
 #include "platform/sweep/slurm_runs.h"
 
 #include <fmt/core.h>
@@ -21,6 +22,7 @@ namespace fs = std::filesystem;
 using State = PointRun::State;
 using WallClock = std::chrono::steady_clock;
 
+constexpr std::string_view list_format = "gpuvp array 1\n";
 constexpr Bytes largest_list = 16_MiB;
 constexpr int most_failures_in_a_row = 10;
 constexpr std::string_view name_prefix = "gpuvp-";
@@ -29,7 +31,7 @@ constexpr std::string_view passing_reasons[] = {"None", "Priority", "Resources",
 /// Nothing of the user's is written into it, so nothing needs quoting.
 constexpr std::string_view script = R"sh(#!/bin/sh
 # Arguments: the folder of the points, the array's list of them, and the command that runs one.
-point=$1/$(sed -n "$((SLURM_ARRAY_TASK_ID + 1))s/.* //p" "$2")
+point=$1/$(sed -n "$((SLURM_ARRAY_TASK_ID + 2))s/.* //p" "$2")
 shift 2
 exec "$@" "$point" >>"$point/run.log" 2>&1
 )sh";
@@ -72,7 +74,9 @@ class SlurmRuns {
     for (const fs::directory_entry& entry : fs::directory_iterator(lists_)) {
       const std::string name = entry.path().filename();
       if (!name.starts_with(name_prefix) || entry.path().has_extension()) continue;
-      lines[names.emplace_back(name)] = split_words(read_file(entry.path(), largest_list), "\n");
+      const std::string list = read_file(entry.path(), largest_list);
+      if (!list.starts_with(list_format)) continue;
+      lines[names.emplace_back(name)] = split_words(list.substr(list_format.size()), "\n");
     }
     if (names.empty()) return;
     std::map<std::string, PointRun*> by_folder;
@@ -126,7 +130,7 @@ class SlurmRuns {
   bool submit(const Tasks& tasks) {
     std::random_device random;
     const std::string name = fmt::format("{}{:08x}{:04x}", name_prefix, random(), random() >> 16);
-    std::string list;
+    std::string list(list_format);
     for (const PointRun* run : tasks) {
       run->folder.assign(run->task);
       list += fmt::format("{} {}\n", run->task.fingerprint, run->point.name);

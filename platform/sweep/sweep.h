@@ -63,7 +63,4 @@ struct Watch {
 std::vector<std::string> point_command();
 inline constexpr std::string_view point_option = "--point";
 
-/// Runs the waiting points on this machine.
-void run_here(Sweep& sweep, std::size_t most_at_once, const Watch& watch);
-
 }  // namespace gpuvp::platform::sweep

@@ -113,6 +113,8 @@ SweepResults gather(const Plan& plan, const Sweep& sweep) {
     PointSummary summary = read_summary(run.folder.summary());
     row.backend = summary.backend;
     for (Figure& figure : summary.figures) {
+      // A summary repeats some settings, such as jobs.fill, and no two columns may have one title.
+      if (std::ranges::count(plan.keys, figure.name) > 0) continue;
       const auto [column, is_new] = columns.try_emplace(figure.name, columns.size());
       if (is_new) results.figure_names.push_back(figure.name);
       row.figures.resize(columns.size());

@@ -131,6 +131,13 @@ TEST_F(FileLimits, AFullDiskLeavesOtherFilesWholeOrAbsent) {
   for (const auto& entry : fs::recursive_directory_iterator(work_.path("empty"))) EXPECT_TRUE(entry.is_directory());
 }
 
+TEST_F(FileLimits, AFullDiskFailsACommandThatPrintsItsResult) {
+  const Outcome outcome =
+      work_.execute({"sh", "-c", R"("$0" inspect frame.json --json >/dev/full)", build_path("bin/gpuvp")});
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_TRUE(contains(outcome.err, "No space left on device"));
+}
+
 TEST_F(FileLimits, AKillLeavesEarlierResultsAndTheNextRunTidiesUp) {
   ASSERT_EQ(work_.gpuvp({"run", "lab.yaml"}).exit_code, 0);
   const auto before = files_in("gpuvp-results");

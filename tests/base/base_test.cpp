@@ -18,11 +18,13 @@ TEST(Units, ReadsQuantitiesAsPeopleWriteThem) {
   EXPECT_EQ(parse_time("2090us"), 2090us);
   EXPECT_EQ(parse_time("16.7 ms"), 16700us);
   EXPECT_EQ(parse_time("4\u00b5s"), 4us);
+  EXPECT_EQ(parse_time(" 4\u202fms\u00a0"), 4ms);
   EXPECT_EQ(parse_time("0"), 0s);
   EXPECT_EQ(parse_bytes("1.5GiB"), 1536_MiB);
   EXPECT_EQ(parse_frequency("2.5 GHz").hertz, 2.5e9);
   EXPECT_EQ(parse_frequency("200/s").hertz, 200);
   EXPECT_EQ(parse_bandwidth("200Gb/s").bytes_per_second, 25e9);
+  EXPECT_EQ(parse_bandwidth("200 Gbps").bytes_per_second, 25e9);
   EXPECT_EQ(parse_percentage("50%"), 0.5);
 }
 
@@ -55,6 +57,14 @@ TEST(Choices, SuggestsTheNearestOrListsThemAll) {
             "unknown policy \"lottery\". The choices are: fifo, mps, time-slice");
 }
 
+TEST(Choices, CutsALongWordBetweenTwoCharacters) {
+  for (const std::size_t letters : {77, 78, 79}) {
+    const std::string start(letters, 'a');
+    EXPECT_EQ(unknown_choice("case", start + "\U0001f600 and more", {}), "unknown case \"" + start + "...\"");
+  }
+  EXPECT_EQ(unknown_choice("case", "a\xff\nb", {}), "unknown case \"a\ufffd b\"");
+}
+
 TEST(RandomStream, DependsOnSeedAndNameAlone) {
   EXPECT_EQ(RandomStream(1, "a").next(), RandomStream(1, "a").next());
   EXPECT_NE(RandomStream(1, "a").next(), RandomStream(1, "b").next());
@@ -79,6 +89,8 @@ TEST(Files, ReadsWhatWasWrittenUpToALimit) {
   EXPECT_EQ(read_file(folder.path() / "file", 1_KiB), "content");
   EXPECT_TRUE(contains(message_of<InputError>([&] { read_file(folder.path() / "file", Bytes{3}); }), "limit of 3 B"));
   EXPECT_TRUE(contains(message_of<InputError>([&] { read_file(folder.path(), 1_KiB); }), "Is a directory"));
+  std::filesystem::create_symlink("gone", folder.path() / "link");
+  EXPECT_TRUE(contains(message_of<InputError>([&] { read_file(folder.path() / "link", 1_KiB); }), "a link to gone"));
 }
 
 }  // namespace

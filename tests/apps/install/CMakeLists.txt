@@ -1,9 +1,3 @@
 gpuvp_test(install_tests SOURCES install_test.cpp USES test_workspace)
 target_compile_definitions(install_tests PRIVATE CMAKE_COMMAND="${CMAKE_COMMAND}" CPACK_COMMAND="${CMAKE_CPACK_COMMAND}")
 add_dependencies(install_tests product)
-
-# The distribution's own, which has its packages.
-find_program(GPUVP_PYTHON python3 HINTS /usr/bin REQUIRED)
-add_test(NAME Schema.AgreesWithTheReader
-  COMMAND ${GPUVP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/schema_test.py $<TARGET_FILE:gpuvp> ${PROJECT_SOURCE_DIR})
-set_tests_properties(Schema.AgreesWithTheReader PROPERTIES SKIP_RETURN_CODE 77)

@@ -220,9 +220,12 @@ TEST_F(ScenarioTest, RefusesWrongValues) {
       {"gpu: {model: absent.yaml}", "absent.yaml does not exist"},
       {"seed: 1\nseed: 2", R"(lab.yaml:3:1: duplicate key "seed", also at lab.yaml:2:1)"},
       {"cpu: {cores: 2", "not valid YAML"},
+      {"cpu:\n  cores:2\n  dmi: no", "Line 3 needs a colon and a space"},
+      {"seed = 2\nduration: 1s", "needs a colon and a space"},
       {"cpu:\n\tcores: 2", "Indent with spaces"},
       {"seed:\u00a02\ncpu: {}", "no-break spaces"},
       {"cpu:\n\u00a0\u00a0cores: 2", "lab.yaml:3:1: The file has no-break spaces"},
+      {"duration: 4\xb5s", "lab.yaml:2:11: this text is not UTF-8"},
       {"---\nseed: 2", "lab.yaml:3:1: a second YAML document"},
       {"cases: {big: {cpu.cores: 99}}", "lab.yaml:2:26: cpu.cores: expected a whole number"},
       {"cases: {big: 4}", "cases.big: expected overrides"},
@@ -347,6 +350,13 @@ TEST_F(ScenarioTest, ACaseIsAppliedBeforeOtherOverrides) {
             R"(--set case: unknown case "spilt". Did you mean "split"?)");
 }
 
+TEST_F(ScenarioTest, AnOverrideNeedSuitOnlyTheChosenCase) {
+  const std::string two = "tenants: {a: {program: solver}, b: {program: solver}}\ncases: {alone: {tenants.b: null}}";
+  EXPECT_EQ(read(two, {"tenants.b.start=1ms"}).tenants.at(1).start, 1ms);
+  EXPECT_TRUE(contains(refusal(two, {"tenants.b.start=1ms", "case=alone"}), R"(unknown tenant "b")"));
+  EXPECT_EQ(read("cases: {two: {gpu.count: 2}}", {"tenants.a.program=solver"}).tenants.size(), 1U);
+}
+
 TEST_F(ScenarioTest, AProgramIsATenantNamedMain) {
   const Scenario scenario = platform::program_scenario("solver", Words{"a b", "", "null"}, Words{"cpu.cores=2"});
   ASSERT_EQ(scenario.tenants.size(), 1U);
@@ -366,6 +376,7 @@ TEST_F(ScenarioTest, HasLimits) {
   EXPECT_TRUE(contains(refusal(aliases), "with its aliases expanded, the file is over the limit"));
   EXPECT_TRUE(contains(refusal("a: &a [*a]"), "an alias cannot stand within the value that it names"));
   EXPECT_TRUE(contains(refusal(std::string(99, '[') + std::string(99, ']')), "nested deeper than the limit of 32"));
+  EXPECT_TRUE(contains(refusal("cases:\n  " + std::string(5000, 'x') + ": {}"), "A key of over 1024 bytes"));
   EXPECT_TRUE(contains(refusal(std::string(2 << 20, '#')), "larger than the limit of 1 MiB"));
 }
 

@@ -13,14 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-const Words many_points{"--vary", "gpu.sharing=time-slice,mps,fifo",       "--vary", "gpu.count=1,2",
-                        "--vary", "tenants.service.arrivals=200/s,500 /s", "--vary", "seed=1,2"};
-
 /// A real Slurm of its own, whose arrays have at most 10 tasks.
 class SlurmSweep : public SweepFixture {
  protected:
@@ -60,13 +52,6 @@ class SlurmSweep : public SweepFixture {
       {{source_path("scripts/local-slurm"), folder_.path(), "MaxArraySize=10", "PartitionName=other Nodes=localhost"}},
       folder_.path() / "output"};
 };
-
-TEST_F(SweepFixture, GivesTheSameFileWithOneProcessOrTwo) {
-  ASSERT_EQ(sweep(many_points + Words{"-j", "1"}).exit_code, 0);
-  ASSERT_EQ(sweep(many_points + Words{"-j", "2", "--out", "two"}).exit_code, 0);
-  EXPECT_EQ(column("status"), Words(24, "finished"));
-  EXPECT_EQ(work_.read("two/sweep.csv"), work_.read("gpuvp-results/sweep.csv"));
-}
 
 TEST_F(SweepFixture, SaysThatThereIsNoSlurm) {
   launcher_ = {"env", "PATH=/nowhere"};
@@ -125,6 +110,33 @@ TEST_F(SlurmSweep, ReplacesJobsWhoseScenarioHasChanged) {
 
   EXPECT_EQ(sweep(options).exit_code, 0);
   EXPECT_EQ(tasks("%i", "PENDING"), Words{});
+}
+
+TEST_F(SlurmSweep, FindsTheJobsInAListOfVersion1) {
+  copy_results_of_version_1();
+  ask({"sbatch", "--hold", "--array=0-1", "--job-name=gpuvp-0123456789ab", "--wrap=true"});
+  await_tasks("PENDING", 2);
+  EXPECT_EQ(sweep({"--vary", "seed=1,2", "--slurm"}).exit_code, 0);
+  EXPECT_EQ(tasks("%i", "PENDING"), Words{});
+}
+
+TEST_F(SlurmSweep, KeepsTheNamesOfCasesAsText) {
+  const std::string long_name = std::string(2500, 'x') + ";touch made;" + std::string(2488, 'y');
+  work_.write("lab.yaml", lab_ + R"yaml(cases:
+  <script>: {}
+  =1+1: {}
+  "it's \"so\"\n#SBATCH --hold": {}
+  $(touch made) é 名前: {}
+  ? )yaml" + long_name + "\n  : {}\n");
+  ASSERT_EQ(sweep({}).exit_code, 0);
+  ASSERT_EQ(sweep({"--slurm", "--out", "slurm"}).exit_code, 0);
+  const std::string csv = work_.read("slurm/sweep.csv");
+  EXPECT_EQ(csv, work_.read("gpuvp-results/sweep.csv"));
+  for (const std::string& cell : Words{"<script>", "'=1+1", "\"it's \"\"so\"\"\n#SBATCH --hold\"",
+                                       "$(touch made) é 名前", '"' + long_name + '"'}) {
+    EXPECT_TRUE(contains(csv, "\n" + cell + ",finished,"));
+  }
+  EXPECT_FALSE(fs::exists(work_.path("made")));
 }
 
 TEST_F(SlurmSweep, FailsThePointsThatSlurmEnds) {

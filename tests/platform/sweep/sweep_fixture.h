@@ -15,6 +15,15 @@ namespace gpuvp::tests {
 
 using Words = std::vector<std::string>;
 
+inline Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// Of lab.yaml: 24 of them.
+inline const Words many_points{"--vary", "gpu.sharing=time-slice,mps,fifo",       "--vary", "gpu.count=1,2",
+                               "--vary", "tenants.service.arrivals=200/s,500 /s", "--vary", "seed=1,2"};
+
 /// A folder with lab.yaml, in which two small traces share a GPU.
 class SweepFixture : public testing::Test {
  protected:
@@ -51,6 +60,12 @@ class SweepFixture : public testing::Test {
       }
     }
     return cells;
+  }
+
+  /// As if an earlier release had swept lab.yaml with --vary seed=1,2 --slurm.
+  void copy_results_of_version_1() const {
+    std::filesystem::copy(source_path("tests/platform/sweep/version1"), work_.path("gpuvp-results"),
+                          std::filesystem::copy_options::recursive);
   }
 
   const std::string lab_ = R"(duration: 20ms

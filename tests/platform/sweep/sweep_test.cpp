@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "platform/sweep/point_folder.h"
 #include "platform/sweep/points.h"
 #include "tests/platform/sweep/sweep_fixture.h"
 
@@ -79,6 +80,13 @@ TEST_F(Sweep, RunsEveryCombinationAsRunWould) {
   EXPECT_EQ(work_.read("gpuvp-results/points/gpu.sharing=MPS,gpu.count=1/summary.json"), summary);
   EXPECT_DOUBLE_EQ(std::stod(column("tenants.batch.slowdown").at(2)), Json(summary).number("/tenants/batch/slowdown"));
   EXPECT_DOUBLE_EQ(std::stod(column("gpus.utilization").at(2)), Json(summary).number("/gpus/0/utilization"));
+}
+
+TEST_F(Sweep, GivesTheSameFileWithOneProcessOrTwo) {
+  ASSERT_EQ(sweep(many_points + Words{"-j", "1"}).exit_code, 0);
+  ASSERT_EQ(sweep(many_points + Words{"-j", "2", "--out", "two"}).exit_code, 0);
+  EXPECT_EQ(column("status"), Words(24, "finished"));
+  EXPECT_EQ(work_.read("two/sweep.csv"), work_.read("gpuvp-results/sweep.csv"));
 }
 
 TEST_F(Sweep, TakesAllTheCasesAndKeepsTheirNamesAsText) {
@@ -210,6 +218,31 @@ TEST_F(Sweep, ComparesQueuesOnAJobLogAndKnowsTheTracesThatItNames) {
   work_.write("step.json", trace_with_kernel_of("400"));
   EXPECT_EQ(reused(options), 0);
   EXPECT_TRUE(contains(sweep({"--vary", "jobs.queue=fifo,fiffo"}).err, "--vary jobs.queue: unknown"));
+}
+
+TEST_F(Sweep, HasOneColumnForAKeyThatTheSummaryRepeats) {
+  work_.write("jobs.csv", "id,submit,run_time,gpus\n1,0,100,1\n2,1,100,1\n");
+  work_.write("lab.yaml", "gpu: {count: 2}\njobs: {log: jobs.csv}");
+  ASSERT_EQ(sweep({"--vary", "jobs.fill=50%,100%"}).exit_code, 0);
+  EXPECT_EQ(column("jobs.fill"), (Words{"50%", "100%"}));
+}
+
+TEST_F(Sweep, ReadsTheRecordsOfVersion1) {
+  const PointFolder folder(source_path("tests/platform/sweep/version1/points/seed=1"));
+  const Task task = folder.task();
+  EXPECT_EQ(task.scenario, "lab.yaml");
+  EXPECT_EQ(task.overrides, Words{"seed=1"});
+  EXPECT_EQ(task.options, Words{"--backend=auto"});
+  EXPECT_TRUE(folder.is_finished(task.fingerprint));
+  EXPECT_FALSE(folder.outcome("another"));
+}
+
+TEST_F(Sweep, TakesOverAFolderOfVersion1AndKeepsItsColumns) {
+  copy_results_of_version_1();
+  const std::string promised = split_words(work_.read("gpuvp-results/sweep.csv"), "\n").front();
+  // Another gpuvp might have found other figures.
+  EXPECT_EQ(reused({"--vary", "seed=1,2"}), 0);
+  for (const std::string& title : split_fields(promised, ',')) EXPECT_EQ(column(title).size(), 2) << title;
 }
 
 TEST_F(Sweep, LeavesAFolderToTheSweepThatHasIt) {

@@ -47,6 +47,13 @@ NAMES = {
     ("jobs", "placement"): "jobs.placement=?",
     ("jobs", "processor"): "jobs.processor=?",
 }
+UNITS = {
+    "time": "cpu.quantum=1?",
+    "size": "tenants.a.gpu_memory_limit=1?",
+    "rate": "cpu.clock=1?",
+    "bandwidth": "network.bandwidth=1?",
+    "share": "tenants.a.sm_share=1?",
+}
 
 
 def choices_offered(override):
@@ -54,7 +61,7 @@ def choices_offered(override):
     choices = set()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "a.c").touch()
-        Path(folder, "log.csv").write_text("id,submit,duration,gpus\n1,0,1,1\n")
+        Path(folder, "log.csv").write_text("id,submit,run_time,gpus\n1,0,1,1\n")
         for scenario in SCENARIOS:
             Path(folder, "s.yaml").write_text(scenario)
             command = [GPUVP, "run", "s.yaml", "--set", override.replace("?", UNKNOWN)]
@@ -80,6 +87,14 @@ class Schema(unittest.TestCase):
                 value = SCHEMA["definitions"][name]["properties"][key]
                 self.assertEqual(set(value.get("enum") or value["examples"]), choices_offered(override))
 
+    def test_has_the_units_that_the_reader_takes(self):
+        for name, override in UNITS.items():
+            with self.subTest(name):
+                quantity = jsonschema.Draft7Validator(SCHEMA["definitions"][name])
+                units = choices_offered(override)
+                self.assertTrue(units)
+                self.assertEqual([unit for unit in units if not quantity.is_valid(f"2.5 {unit}")], [])
+
     def test_accepts_every_scenario_of_the_project(self):
         files = [file for folder in ("apps", "reference", "tests") for file in (SOURCE / folder).rglob("*.yaml")]
         documents = {file: yaml.safe_load(file.read_text()) for file in files}
@@ -91,7 +106,7 @@ class Schema(unittest.TestCase):
                 VALIDATOR.validate(scenario)
 
     def test_refuses_slips(self):
-        for slip in ["duration: 3", "gpu: {sharring: mps}", "cpu: {scheduler: fast}", "jobs: {log: a.swf}"]:
+        for slip in ["duration: 3", "duration: 3 secs", "gpu: {sharring: mps}", "cpu: {scheduler: fast}", "jobs: {log: a.swf}"]:
             with self.subTest(slip):
                 self.assertFalse(VALIDATOR.is_valid(yaml.safe_load(f"{SCENARIOS[0]}\n{slip}")))
 
