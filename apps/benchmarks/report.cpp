@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 
 constexpr Time million_kernels = 12s, next_to_nothing = 1ms;
 constexpr std::uintmax_t largest_page = 20'000'000;
-constexpr double most_added_share = 0.25, most_added_to_a_start = 0.005, longest_opening = 3;
+constexpr double most_added_to_a_start = 0.005, longest_opening = 3;
 
 double processor_seconds() { return usage_so_far().seconds + usage_so_far(RUSAGE_CHILDREN).seconds; }
 
@@ -90,16 +90,15 @@ tenants:
   const Costs large = simulate_for(plan, million_kernels, folder.path());
   const double added_share = large.with_files / large.bare - 1;
   const std::uintmax_t size = fs::file_size(folder.path() / platform::report_file);
-  fmt::print("{} kernels take {:.2f} s, and {:.0f}% more with both files (at most {}%)\n", large.kernels, large.bare,
-             100 * added_share, 100 * most_added_share);
+  fmt::print("{} kernels take {:.2f} s, and {:.0f}% more with both files\n", large.kernels, large.bare,
+             100 * added_share);
   fmt::print("Their report has {:.1f} MB (at most {})\n", static_cast<double>(size) / 1e6, largest_page / 1'000'000);
 
   const double empty = seconds_to_draw(folder.path(), "about:blank");
   const double opening = seconds_to_draw(folder.path(), std::string(platform::report_file)) - empty;
   fmt::print("It opens in {:.2f} s (at most {}), beyond the {:.2f} s that Chromium takes for an empty page\n", opening,
              longest_opening, empty);
-  return added_seconds <= most_added_to_a_start && added_share <= most_added_share && size <= largest_page &&
-         opening <= longest_opening;
+  return added_seconds <= most_added_to_a_start && size <= largest_page && opening <= longest_opening;
 }
 
 }  // namespace

@@ -15,12 +15,6 @@ namespace {
 
 constexpr std::string_view results_tag = R"(<script type="application/json" id="results">)";
 
-std::string json_string(std::string_view text) {
-  std::string json;
-  append_json_string(json, text);
-  return json;
-}
-
 /// JSON has "<" only in strings. Without any, no name can end the script element or open a comment in it.
 std::string without_tags(std::string json) {
   if (json.find('<') == std::string::npos) return json;

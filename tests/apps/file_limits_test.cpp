@@ -56,7 +56,7 @@ TEST_F(FileLimits, RefusesEachKindOfFilePastItsSize) {
   const std::tuple<std::string, Words, std::string> readers[] = {
       {"huge.yaml", {"run", "huge.yaml"}, "1 MiB"},
       {"huge.yaml", {"run", "lab.yaml", "--set", "gpu.model=huge.yaml"}, "1 MiB"},
-      {"huge.yaml", {"validate", "lab.yaml", "--against", "huge.yaml"}, "24 MiB"},
+      {"huge.yaml", {"validate", "lab.yaml", "--set", "tenants.a.native=work", "--against", "huge.yaml"}, "24 MiB"},
       {"huge.so", {"run", "lab.yaml", "--set", "plugins=huge.so"}, "1 GiB"},
       {"huge", {"run", "huge"}, "2 GiB"},
       {"huge", {"cc", "@huge"}, "16 MiB"},

@@ -12,15 +12,7 @@
 #include "base/json_writer.h"
 
 namespace gpuvp::tests {
-namespace {
-
-std::string json_string(std::string_view text) {
-  std::string json;
-  append_json_string(json, text);
-  return json;
-}
-
-}  // namespace
+namespace {}  // namespace
 
 bool has_chromium() { return Workspace().execute({"bash", "-c", "command -v chromium"}).exit_code == 0; }
 

@@ -131,10 +131,10 @@ class Pages : public Report {
     browser_->press("0");
     const std::string whole_run = browser_->evaluate(picture);
     browser_->press("+");
-    EXPECT_EQ(range(), "50 to 150 ms");
+    EXPECT_EQ(range(), "50 ms to 150 ms");
     EXPECT_TRUE(browser_->evaluate(picture) != whole_run);
     browser_->press("ArrowRight");
-    EXPECT_EQ(range(), "70 to 170 ms");
+    EXPECT_EQ(range(), "70 ms to 170 ms");
     browser_->press("0");
     browser_->press("ArrowDown");
     EXPECT_TRUE(contains(browser_->text_of(".tooltip"), odd_start));
@@ -190,7 +190,7 @@ tenants:
     settings: {{native: work, sharing: time-slice, trace: odd.json}}
     sources: {{odd.json: {:x}}}
     runs: [4ms, 4ms, 4ms]
-    marks: {{waits_for: device, alone: 4ms}}
+    marks: {{waits_for: device, alone: 2.1ms}}
 complete: true
 )",
                                    odd_name, odd_tenant, stable_hash(read("odd.json"))));
@@ -203,8 +203,7 @@ complete: true
     open("validation", "answer predicted-against-measured timeline platform notices");
     EXPECT_TRUE(contains(answer(), "The model has drifted"));
     EXPECT_TRUE(contains(answer(), odd_tenant + " took a step in 4 ms, and the model predicts 2"));
-    std::string junit;
-    append_json_string(junit, read("junit.xml"));
+    const std::string junit = json_string(read("junit.xml"));
     EXPECT_EQ(
         browser_->evaluate(fmt::format(
             "new DOMParser().parseFromString({}, 'text/xml').querySelector('testcase').getAttribute('name')", junit)),

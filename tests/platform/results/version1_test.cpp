@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The path of each value, without the places in lists and the names of tenants, which are data.
+/// The path of each value, without places in lists, names of tenants and reasons, which are data.
 std::set<std::string> key_paths(const Json& summary) {
   const std::vector<std::string> tenants =
       summary.has("/tenants") ? summary.keys("/tenants") : std::vector<std::string>{};
@@ -24,7 +24,7 @@ std::set<std::string> key_paths(const Json& summary) {
     std::string path;
     for (const std::string& key : split_words(pointer, "/")) {
       const bool is_place = key.find_first_not_of("0123456789") == std::string::npos;
-      if (!is_place && std::ranges::count(tenants, key) == 0) path += "/" + key;
+      if (!is_place && !path.ends_with("/reasons") && std::ranges::count(tenants, key) == 0) path += "/" + key;
     }
     paths.insert(path);
   }
@@ -36,7 +36,7 @@ std::string header_of(const fs::path& csv) { return split_words(read_file(csv, 1
 /// results.md, and the pages to which it sends the reader for parts of the summary.
 std::string manual() {
   std::string text;
-  for (const std::string page : {"results", "multicore", "kernel-time", "network", "job-logs"})
+  for (const std::string page : {"results", "multicore", "kernel-time", "network", "cluster"})
     text += read_file(source_path("docs/" + page + ".md"), 1_MiB);
   return text;
 }

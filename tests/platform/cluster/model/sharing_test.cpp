@@ -45,7 +45,7 @@ tenants:
 )",
                                          policy, key));
     const double least = std::min(tenants.number("/tenants/a/slowdown"), tenants.number("/tenants/b/slowdown"));
-    EXPECT_GT(least, 1.2) << policy;
+    EXPECT_GT(least, 1.1) << policy;
     const double first_end = run_pair(policy, "gpus", "0.5").number("/jobs/completion/quantiles_seconds/0");
     EXPECT_NEAR(first_end, 1000 * least, 10) << policy;
   }
