@@ -66,7 +66,8 @@ def compare_with_nccl(measured_file: Path) -> None:
     errors = {size: simulated[size] / figure - 1 for size, figure in measured.items()}
     for size, error in errors.items():
         print(f"{size:12} B {simulated[size]:10.1f} us, measured {measured[size]:10.1f} us {error:+7.1%}")
-    print(f"all-reduce: {statistics.mean(map(abs, errors.values())):.1%} from {measured_file.name} on average")
+    mean_error = statistics.mean(abs(error) for error in errors.values())
+    print(f"all-reduce: {mean_error:.1%} from {measured_file.name} on average")
 
 
 def compare_ring(ranks: int, size: int) -> None:

@@ -38,7 +38,8 @@ const pointTags = (sweep, point, keys = [...sweep.keys.keys()]) => keys.flatMap(
  * @param {Sweep} sweep @param {Figure} figure @param {SweepPoint} point @returns {Piece[]}
  */
 function whereAs(sweep, figure, point) {
-  const tied = new Set(pointsBy(sweep, figure).filter(other => figureText(figure, other) === figureText(figure, point)));
+  const text = figureText(figure, point);
+  const tied = new Set(pointsBy(sweep, figure).filter(other => figureText(figure, other) === text));
   /** @param {number[]} keys */
   const matching = keys => sweep.points.filter(other => keys.every(key => other.values[key] === point.values[key]));
   let telling = [...sweep.keys.keys()];

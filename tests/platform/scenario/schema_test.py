@@ -10,7 +10,7 @@ from pathlib import Path
 
 try:
     import jsonschema
-    import yaml
+    import yaml  # type: ignore[import]
 except ImportError as error:
     print(f"Skipped: {error}")
     sys.exit(77)
@@ -56,9 +56,9 @@ UNITS = {
 }
 
 
-def choices_offered(override):
+def choices_offered(override: str) -> set[str]:
     """What gpuvp lists in its complaint, for both kinds of scenario together."""
-    choices = set()
+    choices: set[str] = set()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "a.c").touch()
         Path(folder, "log.csv").write_text("id,submit,run_time,gpus\n1,0,1,1\n")
@@ -72,22 +72,22 @@ def choices_offered(override):
 
 
 class Schema(unittest.TestCase):
-    def test_is_a_schema(self):
+    def test_is_a_schema(self) -> None:
         VALIDATOR.check_schema(SCHEMA)
 
-    def test_has_the_keys_that_the_reader_takes(self):
+    def test_has_the_keys_that_the_reader_takes(self) -> None:
         self.assertEqual(set(SCHEMA["properties"]), choices_offered("?=1"))
         for name, override in KEYS.items():
             with self.subTest(name):
                 self.assertEqual(set(SCHEMA["definitions"][name]["properties"]), choices_offered(override))
 
-    def test_has_the_names_that_the_reader_takes(self):
+    def test_has_the_names_that_the_reader_takes(self) -> None:
         for (name, key), override in NAMES.items():
             with self.subTest(f"{name}.{key}"):
                 value = SCHEMA["definitions"][name]["properties"][key]
                 self.assertEqual(set(value.get("enum") or value["examples"]), choices_offered(override))
 
-    def test_has_the_units_that_the_reader_takes(self):
+    def test_has_the_units_that_the_reader_takes(self) -> None:
         for name, override in UNITS.items():
             with self.subTest(name):
                 quantity = jsonschema.Draft7Validator(SCHEMA["definitions"][name])
@@ -95,7 +95,7 @@ class Schema(unittest.TestCase):
                 self.assertTrue(units)
                 self.assertEqual([unit for unit in units if not quantity.is_valid(f"2.5 {unit}")], [])
 
-    def test_accepts_every_scenario_of_the_project(self):
+    def test_accepts_every_scenario_of_the_project(self) -> None:
         files = [file for folder in ("apps", "reference", "tests") for file in (SOURCE / folder).rglob("*.yaml")]
         documents = {file: yaml.safe_load(file.read_text()) for file in files}
         scenarios = {file: keys for file, keys in documents.items() if {"tenants", "jobs"} & set(keys)}
@@ -105,8 +105,9 @@ class Schema(unittest.TestCase):
             with self.subTest(file):
                 VALIDATOR.validate(scenario)
 
-    def test_refuses_slips(self):
-        for slip in ["duration: 3", "duration: 3 secs", "gpu: {sharring: mps}", "cpu: {scheduler: fast}", "jobs: {log: a.swf}"]:
+    def test_refuses_slips(self) -> None:
+        slips = ["duration: 3", "duration: 3 secs", "gpu: {sharring: mps}", "cpu: {scheduler: fast}", "jobs: {log: a}"]
+        for slip in slips:
             with self.subTest(slip):
                 self.assertFalse(VALIDATOR.is_valid(yaml.safe_load(f"{SCENARIOS[0]}\n{slip}")))
 
