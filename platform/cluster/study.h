@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -22,6 +23,10 @@ constexpr double seconds_of(LogTime time) { return static_cast<double>(time.coun
 
 /// CPUs and shares of a GPU are counted in thousandths, so that they add up exactly.
 inline constexpr std::uint32_t whole = 1000;
+/// Rounds down, so that N shares of 1/N fit together, but not to nothing.
+constexpr std::uint32_t thousandths(double amount) {
+  return std::max(static_cast<std::uint32_t>(amount * whole + 1e-6), amount > 0 ? 1U : 0U);
+}
 inline constexpr std::uint32_t most_gpus_per_node = 1024;
 inline constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/lower_case.h"
+#include "base/split.h"
 #include "platform/scenario/gpu_description.h"
 
 namespace gpuvp::platform {
@@ -35,6 +38,20 @@ models::SharingOptions listed_sharing(const Setting& nodes, const ListedNode& no
   return usual;
 }
 
+namespace {
+
+/// "a100-40gb" for the a100 of "a100_40" or "a100-sxm4-40gb". Else `card`.
+std::string_view with_memory_in(std::string_view type, std::string_view card) {
+  const std::vector<std::string> words = split_words(type, " -_gb");
+  for (const std::string_view name : builtin_gpu_names()) {
+    if (std::ranges::any_of(words, [&](const std::string& word) { return name == fmt::format("{}-{}gb", card, word); }))
+      return name;
+  }
+  return card;
+}
+
+}  // namespace
+
 std::optional<models::GpuDescription> builtin_gpu_in(const std::string& type) {
   const std::string padded = ' ' + lower_case(type) + ' ';
   for (const std::string_view name : builtin_gpu_names()) {
@@ -43,7 +60,7 @@ std::optional<models::GpuDescription> builtin_gpu_in(const std::string& type) {
     // An L40 is no L4, and a GH200 no H200.
     const unsigned char before = padded[start - 1];
     const unsigned char after = padded[start + name.size()];
-    if (std::isalnum(before) == 0 && std::isdigit(after) == 0) return builtin_gpu(name);
+    if (std::isalnum(before) == 0 && std::isdigit(after) == 0) return builtin_gpu(with_memory_in(padded, name));
   }
   return std::nullopt;
 }

@@ -42,13 +42,14 @@ struct NodeKind {
   std::vector<GpuSpec> gpus{{.description = builtin_gpu(default_gpu)}};
 };
 
-/// What `group` says of `cpu` and `gpu` replaces that part of `kind`.
-NodeKind read_kind(const Setting& group, NodeKind kind, const std::filesystem::path& folder, const UsersModels& given,
-                   std::vector<std::string>& notices) {
-  if (const auto cpu = group.find("cpu")) kind.cpu = read_cpu(*cpu, notices);
+/// `kind` is what `root` describes. The keys of `group` change it.
+NodeKind read_kind(const Setting& group, const Setting& root, NodeKind kind, const std::filesystem::path& folder,
+                   const UsersModels& given, std::vector<std::string>& notices) {
+  if (const auto cpu = group.find("cpu")) kind.cpu = read_cpu(cpu->inheriting(root.find("cpu")), notices);
   if (const auto gpu = group.find("gpu")) {
     kind.gpus.clear();
-    for (const Setting& gpus : gpu->items()) add_gpus(gpus, folder, given, kind.gpus, notices);
+    for (const Setting& gpus : gpu->items())
+      add_gpus(gpus.inheriting(root.find("gpu")), folder, given, kind.gpus, notices);
   }
   return kind;
 }
@@ -109,14 +110,15 @@ GpuSpec read_gpu_kind(const Setting& group, const std::filesystem::path& folder,
   for (const std::string_view key : {"time_slice", "permits"}) {
     const auto option = group.find(key);
     if (!option || models::policy_uses(gpu.sharing, key)) continue;
-    notices.push_back(fmt::format("{} is not used by the policy \"{}\"", option->name(), gpu.sharing.policy));
+    const std::string notice = fmt::format("{} is not used by the policy \"{}\"", option->name(), gpu.sharing.policy);
+    if (std::ranges::count(notices, notice) == 0) notices.push_back(notice);
   }
   return gpu;
 }
 
 void read_nodes(const Setting& root, const std::filesystem::path& folder, Scenario& scenario) {
   const UsersModels given = read_plugins(root, folder);
-  const NodeKind usual = read_kind(root, {}, folder, given, scenario.notices);
+  const NodeKind usual = read_kind(root, root, {}, folder, given, scenario.notices);
   const auto nodes = root.find("nodes");
   if (nodes && names_a_node_list(*nodes, folder)) {
     add_listed_nodes(*nodes, usual, folder, given, scenario);
@@ -126,8 +128,8 @@ void read_nodes(const Setting& root, const std::filesystem::path& folder, Scenar
     for (const Setting& group : nodes->items()) {
       group.allow_keys(node_keys);
       const auto count = group.find("count");
-      add_nodes(read_kind(group, usual, folder, given, scenario.notices), count ? count->integer(0, most_nodes) : 1,
-                scenario);
+      add_nodes(read_kind(group, root, usual, folder, given, scenario.notices),
+                count ? count->integer(0, most_nodes) : 1, scenario);
       if (scenario.nodes.size() > most_nodes)
         group.fail(fmt::format("tenants can run on at most {} nodes in all", most_nodes));
     }

@@ -64,8 +64,14 @@ void Setting::allow_keys(std::span<const std::string_view> keys) const {
 
 std::optional<Setting> Setting::find(std::string_view key) const {
   const YamlNode* member = node_->find(key);
-  if (member == nullptr || member->kind == Kind::null) return std::nullopt;
-  return child(*member, key);
+  if (member != nullptr && member->kind != Kind::null) return child(*member, key);
+  return usual_ ? usual_->find(key) : std::nullopt;
+}
+
+Setting Setting::inheriting(const std::optional<Setting>& usual) const {
+  Setting heir = *this;
+  if (usual && usual->items().size() == 1) heir.usual_ = std::make_shared<const Setting>(usual->items().front());
+  return heir;
 }
 
 Setting Setting::require(std::string_view key) const {

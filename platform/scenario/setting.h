@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -42,6 +43,8 @@ class Setting {
   std::optional<Setting> find(std::string_view key) const;
   Setting require(std::string_view key) const;
   std::vector<Setting> members() const;
+  /// This map, in which `find` takes from `usual` the keys that it lacks. A list of several maps has none to give.
+  Setting inheriting(const std::optional<Setting>& usual) const;
 
   bool is_list() const { return node_->kind == YamlNode::Kind::list; }
   /// Of a list. Any other value is a list of one.
@@ -72,6 +75,7 @@ class Setting {
   const YamlNode* node_;
   std::vector<std::filesystem::path>* named_files_;
   std::string name_;
+  std::shared_ptr<const Setting> usual_;
 };
 
 /// Checks the `version` of a file, which is 1 if it has none.

@@ -68,17 +68,23 @@ class SlurmRuns {
 
   bool is_done() const { return arrays_.empty() && sweep_.count(State::waiting) == 0; }
 
-  void take_over() {
+  /// The lines of each array's list, by its name.
+  std::map<std::string, std::vector<std::string>> read_lists() const {
     std::map<std::string, std::vector<std::string>> lines;
-    std::vector<std::string> names;
     for (const fs::directory_entry& entry : fs::directory_iterator(lists_)) {
       const std::string name = entry.path().filename();
       if (!name.starts_with(name_prefix) || entry.path().has_extension()) continue;
       const std::string list = read_file(entry.path(), largest_list);
-      if (!list.starts_with(list_format)) continue;
-      lines[names.emplace_back(name)] = split_words(list.substr(list_format.size()), "\n");
+      if (list.starts_with(list_format)) lines[name] = split_words(list.substr(list_format.size()), "\n");
     }
-    if (names.empty()) return;
+    return lines;
+  }
+
+  void take_over() {
+    std::map<std::string, std::vector<std::string>> lines = read_lists();
+    if (lines.empty()) return;
+    std::vector<std::string> names;
+    for (const auto& [name, list] : lines) names.push_back(name);
     std::map<std::string, PointRun*> by_folder;
     for (PointRun& run : sweep_.runs()) by_folder[run.point.name] = &run;
 

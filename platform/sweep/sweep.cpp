@@ -37,7 +37,7 @@ Sweep::Sweep(const Plan& plan, const RunSettings& settings, const fs::path& fold
     const std::uint64_t fingerprint = stable_hash(
         fmt::format("{}\n{}\n{}\n{}", gpuvp, settings.backend, point.scenario_digest, point.programs_digest));
     PointRun& run =
-        runs_.emplace_back(PointRun{point,
+        runs_.emplace_back(PointRun{static_cast<const Point&>(point),
                                     PointFolder(folder_ / point.name),
                                     {fmt::format("{:016x}", fingerprint), point.scenario_digest, fs::current_path(),
                                      plan.scenario, point.overrides, settings.options}});

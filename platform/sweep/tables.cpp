@@ -94,12 +94,35 @@ std::vector<std::vector<std::string>> headline_columns(const SweepResults& resul
   return columns;
 }
 
-std::string failure_line(const SweepResults& results, const Row& row) {
+/// "gpu.count=4 seed=1 "
+std::string values_of(const SweepResults& results, const Row& row) {
   std::string values;
   for (std::size_t key = 0; key < results.keys.size(); ++key) {
     values += fmt::format("{}={} ", results.keys[key], shown(row.point.labels[key]));
   }
-  return fmt::format("{}failed: {}\n", values, row.cause);
+  return values;
+}
+
+/// Why the point's figures are missing, or are not those of the whole log. Empty if they are.
+std::string caveat_line(const SweepResults& results, const Row& row) {
+  if (!row.cause.empty()) return fmt::format("{}failed: {}\n", values_of(results, row), row.cause);
+  const auto column = std::ranges::find(results.figure_names, "jobs.status.never_fits");
+  if (column == results.figure_names.end()) return {};
+  const std::uint64_t misfits = std::strtoull(row.figures[column - results.figure_names.begin()].c_str(), nullptr, 10);
+  if (misfits == 0) return {};
+  return fmt::format("{}leaves out {} that can never fit\n", values_of(results, row), counted(misfits, "job", "jobs"));
+}
+
+/// Whether there are points that differ in this key alone, and all such have the same figures.
+bool changes_nothing(const SweepResults& results, std::size_t key) {
+  std::map<std::vector<std::string>, const Row*> by_other_values;
+  for (const Row& row : results.rows) {
+    std::vector<std::string> others = row.point.labels;
+    others[key].clear();
+    const Row* first = by_other_values.try_emplace(std::move(others), &row).first->second;
+    if (!row.cause.empty() || first->figures != row.figures) return false;
+  }
+  return by_other_values.size() < results.rows.size();
 }
 
 }  // namespace
@@ -178,8 +201,9 @@ std::string sweep_table(const SweepResults& results) {
 
   std::string text = text_table(columns);
   if (rows.size() < results.rows.size()) text += fmt::format("and {} more\n", results.rows.size() - rows.size());
-  for (const Row& row : results.rows) {
-    if (!row.cause.empty()) text += failure_line(results, row);
+  for (const Row& row : results.rows) text += caveat_line(results, row);
+  for (std::size_t key = 0; key < results.keys.size(); ++key) {
+    if (changes_nothing(results, key)) text += fmt::format("{} changed no figure\n", results.keys[key]);
   }
   return text;
 }

@@ -140,6 +140,80 @@ TEST_F(Jobs, ASweepChecksThemAndRunsThem) {
   EXPECT_TRUE(contains(workspace.read("gpuvp-results/sweep.csv"), "jobs.gpu_allocation"));
 }
 
+TEST_F(Jobs, ASweepNamesWhatMakesItsPointsUnlikeOrAlike) {
+  workspace.write("jobs.yaml", small_cluster);
+  const Outcome outcome = workspace.gpuvp({"sweep", "jobs.yaml", "--vary", "gpu.count=2,3", "--vary", "seed=1,2"});
+  EXPECT_TRUE(
+      contains(outcome.out, "gpu.count=2 seed=2 leaves out 1 job that can never fit\nseed changed no figure\n"));
+}
+
+TEST_F(Jobs, AGroupOfNodesInheritsTheKeysThatItLeavesOut) {
+  const Json summary = summary_of(R"(
+cpu: {cores: 8, memory: 1GiB}
+gpu: {type: x9, count: 3, sharing: mps}
+nodes: [{cpu: {cores: 2}, gpu: {model: t4}}]
+jobs: {log: log.csv}
+)");
+  EXPECT_EQ(summary.text("/cluster/groups/0/sharing"), "mps");
+  EXPECT_EQ(summary.text("/cluster/groups/0/gpu_type"), "t4");
+  EXPECT_EQ(summary.number("/cluster/groups/0/gpus"), 3);
+  EXPECT_EQ(summary.number("/cluster/groups/0/memory_bytes"), 1 << 30);
+
+  const Json of_tenants = summary_of(R"(
+cpu: {cores: 3}
+gpu: {count: 2, sharing: mps}
+nodes: [{cpu: {clock: 1GHz}, gpu: {model: t4}}]
+tenants: {a: {trace: $SOURCE/tests/platform/scenario/version1/trace.json}}
+)");
+  EXPECT_EQ(of_tenants.size("/cores"), 3);
+  EXPECT_EQ(of_tenants.text("/gpus/1/model"), "t4");
+  EXPECT_EQ(of_tenants.text("/gpus/1/sharing"), "mps");
+}
+
+TEST_F(Jobs, EqualFractionsFillOneGpu) {
+  std::string log = "run_time,gpus\n";
+  for (int job = 0; job < 16; ++job) log += "100,0.0625\n";
+  workspace.write("log.csv", log);
+  EXPECT_EQ(summary_of("jobs: {log: log.csv}").number("/simulated_seconds"), 100);
+}
+
+TEST_F(Jobs, AGpuAdmitsOnlyTheGreenContextsThatItHasSmsFor) {
+  const std::string trace = source_path("apps/examples/traces/h100/matmul_fp32.json.gz");
+  workspace.write("log.csv", "run_time,gpus,trace\n100,0.97," + trace + "\n100,0.03," + trace + "\n");
+  EXPECT_GE(summary_of("gpu: {sharing: green-context}\njobs: {log: log.csv}").number("/jobs/wait/max_seconds"), 100);
+}
+
+TEST_F(Jobs, ATypeWithItsMemoryHasThatCardsSlices) {
+  workspace.write("log.csv", "run_time,mig\n100,1g.5gb\n");
+  for (const std::string type : {"a100_40", "NVIDIA-A100-SXM4-40GB"})
+    EXPECT_TRUE(summary_of("gpu: {type: " + type + "}\njobs: {log: log.csv}").has("/jobs/completion")) << type;
+  EXPECT_TRUE(contains(summary_of("gpu: {type: a100_80gb}\njobs: {log: log.csv}").text("/jobs/never_fit/0/reason"),
+                       "gpu.model"));
+}
+
+TEST_F(Jobs, NumbersThatCouldMeanTwoThingsAreNamed) {
+  workspace.write("nodes.csv", "name,cores,gpus\n1,8,1\n2,8,1\n3,8,1\n");
+  EXPECT_TRUE(contains(refusal("nodes: nodes.csv\njobs: {log: log.csv}\nevents: {at: 1s, node: 1-2, action: fail}"),
+                       "1 is the name of one node and the number of another"));
+  EXPECT_TRUE(contains(workspace.gpuvp({"inspect", "/dev/stdin"}, "submit,gpus\n45660.4167,1\n45671.4167,1\n").out,
+                       "looks like a spreadsheet's count of days"));
+}
+
+TEST_F(Jobs, SacctsRowsCountAsFarAsTheJobCame) {
+  const auto inspect = [&](const std::string& rows) {
+    return Json(
+        workspace
+            .gpuvp({"inspect", "/dev/stdin", "--json"}, "JobID|User|State|Submit|Start|End|ElapsedRaw|ReqGRES\n" + rows)
+            .out);
+  };
+  const std::string ended = "7|ann|COMPLETED|1700000000|1700000000|1700000900|900|gpu:1\n";
+  const std::string running = "7|ann|RUNNING|1700000000|1700000000|Unknown|60|gpu:1\n";
+  EXPECT_EQ(inspect(ended + running).number("/gpu_seconds"), 900);
+  EXPECT_EQ(inspect(running + ended).number("/gpu_seconds"), 900);
+  EXPECT_EQ(
+      inspect(ended + "8|bob|CANCELLED by 12|1700000000|1700000060|1700000060|0|gpu:4\n").number("/never_started"), 1);
+}
+
 TEST_F(Jobs, ATimeoutFailsTheRun) {
   const Outcome outcome = workspace.run_scenario(small_cluster, {"--timeout", "1us"});
   EXPECT_EQ(outcome.exit_code, 1);

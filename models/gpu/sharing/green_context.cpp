@@ -7,13 +7,18 @@
 #include "models/gpu/sharing/policy.h"
 
 namespace gpuvp::models {
+
+std::uint32_t green_context_sms(const GpuDescription& gpu, double share) {
+  const auto asked = static_cast<std::uint32_t>(std::lround(share * gpu.sms));
+  const std::uint32_t step = gpu.green_context_sm_step;
+  return asked >= gpu.sms ? gpu.sms : std::min(gpu.sms, std::max(step, asked / step * step));
+}
+
 namespace {
 
-/// A green context has SMs of its own, in whole steps, and shares the memory system.
+/// A green context has SMs of its own, and shares the memory system.
 Partition reserve(const GpuDescription& gpu, const SharingRequest& tenant) {
-  const auto asked = static_cast<std::uint32_t>(std::lround(tenant.sm_share.value_or(1) * gpu.sms));
-  const std::uint32_t step = gpu.green_context_sm_step;
-  return {.sms = asked >= gpu.sms ? gpu.sms : std::min(gpu.sms, std::max(step, asked / step * step)), .reserved = true};
+  return {.sms = green_context_sms(gpu, tenant.sm_share.value_or(1)), .reserved = true};
 }
 
 /// Tenants that ask for no share get equal parts of the rest.

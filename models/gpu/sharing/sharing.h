@@ -39,6 +39,9 @@ std::vector<std::string_view> sharing_policy_names();
 /// Whether the policy heeds `key`, which is one of time_slice, permits, sm_share, mig, weight, priority and deadline.
 bool policy_uses(const SharingOptions& options, std::string_view key);
 
+/// The SMs of a green context that asks for this share: whole steps, and at least one.
+std::uint32_t green_context_sms(const GpuDescription& gpu, double share);
+
 /// Throws an InputError with the reason if `tenants` cannot be on one GPU together: an unknown policy, an impossible
 /// MIG layout, green contexts or `gpu_memory` that do not fit. The caller adds the place.
 void check_sharing(const GpuDescription& gpu, const SharingOptions& options, std::span<const SharingRequest> tenants);

@@ -21,7 +21,12 @@ bool is_plain(const Header& header) {
          std::ranges::count_if(titles, has) >= 2 && (has("run_time") || has("submit") || !has("cores"));
 }
 
-std::uint32_t thousandths(double amount) { return std::max<long>(std::lround(amount * whole), amount > 0 ? 1 : 0); }
+/// From 1982 to 2064 as a spreadsheet counts days, with a time of day in the fraction.
+bool are_like_spreadsheet_days(std::span<const Job> jobs) {
+  const auto is_in_range = [](const Job& job) { return job.submit > 30'000s && job.submit < 60'000s; };
+  const auto has_fraction = [](const Job& job) { return job.submit % 1s != 0s; };
+  return std::ranges::all_of(jobs, is_in_range) && std::ranges::any_of(jobs, has_fraction);
+}
 
 class PlainReader {
  public:
@@ -135,6 +140,10 @@ bool read_plain_log(TableReader& table, LogBuilder& builder) {
   builder.read_rows(table, *header, [&](const Row& row) { reader.read(row); });
   if (reader.has_times() && !header->has("submit")) {
     builder.assume(builder.jobs().size(), "submitted at the start, since there is no column \"submit\"");
+  }
+  if (are_like_spreadsheet_days(builder.jobs())) {
+    builder.contents().notices.emplace_back(
+        "\"submit\" is read as seconds, but looks like a spreadsheet's count of days. If it is, format it as a date");
   }
   return true;
 }

@@ -19,8 +19,9 @@ constexpr std::string_view free_text_titles[] = {"JobName", "Constraints", "Subm
 
 /// sacct takes the start of a name for the first of its fields that starts so. These are the ones that can be meant.
 constexpr std::string_view shortened_titles[] = {
-    "Account", "AllocCPUS", "AllocNodes", "AllocTRES", "Elapsed", "Eligible", "JobID",     "JobName",  "NCPUS",
-    "NNodes",  "NodeList",  "Partition",  "ReqNodes",  "ReqTRES", "Submit",   "Suspended", "Timelimit"};
+    "Account",  "AllocCPUS", "AllocNodes", "AllocTRES", "Cluster",  "Elapsed",   "Eligible",
+    "JobID",    "JobName",   "NCPUS",      "NNodes",    "NodeList", "Partition", "ReqMem",
+    "ReqNodes", "ReqTRES",   "Start",      "State",     "Submit",   "Suspended", "Timelimit"};
 
 std::string full_title(std::string_view written) {
   const std::string_view name = written.substr(0, written.find('%'));
@@ -136,7 +137,13 @@ class SacctReader {
     }
     builder_.skip("further row of a requeued or repeated job");
     job.submit = known.submit = std::min(job.submit, known.submit);
-    const bool is_later = job.run_time != never_started && attempt.start >= attempts_[place].start;
+    // Joined files may show one run at several moments, in any order.
+    const auto progress = [](const std::optional<LogTime>& start, const SacctJob::Doubts& doubts, const Job& run) {
+      return std::pair(start, doubts.is_running ? run.run_time : longest_time);
+    };
+    const bool is_later =
+        job.run_time != never_started && progress(attempt.start, attempt.doubts, job) >=
+                                             progress(attempts_[place].start, attempts_[place].doubts, known);
     if (is_later || known.run_time == never_started) {
       known = std::move(job);
       attempts_[place] = {attempt.start, attempt.doubts};

@@ -128,7 +128,8 @@ bool SacctFields::has_started(const Row& row, const SacctJob& job) const {
   if (job.logged.run_time > LogTime{}) return true;
   if ((start_ && !job.start) || row.text(state_) == "PENDING" || row.text(node_list_) == "None assigned") return false;
   // Until 22.05, a job that was cancelled in the queue started and ended at that moment.
-  return !allocated_tres_ || has_value(row, allocated_tres_) || (job.start && job.start != job.end);
+  const bool got_nodes = allocated_tres_ ? has_value(row, allocated_tres_) : !row.text(state_).starts_with("CANCELLED");
+  return got_nodes || (job.start && job.start != job.end);
 }
 
 SlurmResources SacctFields::resources(const Row& row) const {
@@ -165,7 +166,7 @@ void SacctFields::read_request(const Row& row, SacctJob& job) const {
   const bool is_shared = held.shards > 0 || held.mps_percent > 0;
   const double gpus = (is_shared ? held.shards / shards_per_gpu_ + held.mps_percent / 100 : held.gpus) / parts;
   request.gpus = rounded_up(gpus, most_gpus_per_node, "GPUs a node");
-  if (is_shared) request.gpu_share = std::max<long>(std::lround(std::floor(whole * gpus / request.gpus + 1e-6)), 1);
+  if (is_shared) request.gpu_share = thousandths(gpus / request.gpus);
   job.doubts.is_uneven = !is_shared && gpus != request.gpus;
   job.doubts.has_shards = held.shards > 0;
   job.gpu_types = std::move(held.gpu_types);

@@ -70,7 +70,10 @@ std::string Capacity::why_not(const Shape& shape) const {
 
   const std::string_view failures = some_are_down ? " (not counting nodes that have failed)" : "";
   if (!has_node && request.gpus == 0) return fmt::format("it needs a node, and there is none{}", failures);
-  if (!has_node) return fmt::format("it needs a GPU{}, and no node has one{}", conditions, failures);
+  if (!has_node) {
+    const std::string_view advice = request.mig != none ? ". The profiles are those of gpu.model" : "";
+    return fmt::format("it needs a GPU{}, and no node has one{}{}", conditions, failures, advice);
+  }
   const auto too_much = [&](const std::string& wanted, std::string_view which, const std::string& offered) {
     return fmt::format("it needs {} on one node, and the most that a node{} has is {}{}", wanted, which, offered,
                        failures);
@@ -88,7 +91,8 @@ std::string Capacity::why_not(const Shape& shape) const {
   }
   const std::uint32_t room = idle_.parts_that_fit(shape);
   if (!request.parts_share_nodes) {
-    return fmt::format("it needs {} nodes at once, and only {} can hold a part of it{}", request.parts, room, failures);
+    return fmt::format("it needs {} nodes at once, and only {} can hold an equal part of it{}", request.parts, room,
+                       failures);
   }
   const std::string part =
       request.gpus > 0 ? counted(request.gpus, "GPU", "GPUs") + conditions : cpus_text(request.milli_cpus);

@@ -40,6 +40,13 @@ GpuNeed covering_slice(std::uint32_t share, const GpuType& type) {
   return best != nullptr ? slice(*type.description, *best) : GpuNeed{whole};
 }
 
+/// No less than the SMs that a green context of that share gets.
+std::uint32_t green_share(std::uint32_t share, const models::GpuDescription& card) {
+  const std::uint32_t sms = models::green_context_sms(card, static_cast<double>(share) / whole);
+  const auto least = static_cast<std::uint32_t>(divide_up(std::uint64_t{whole} * card.green_context_sm_step, card.sms));
+  return std::min(whole, std::max({share, whole * sms / card.sms, least}));
+}
+
 bool accepts_type(const JobLog& log, const Request& request, const GpuType& type) {
   const auto is_its_name = [&](const std::string& name) { return lower_case(name) == lower_case(type.name); };
   return request.gpu_types == none || std::ranges::any_of(log.gpu_type_lists[request.gpu_types], is_its_name);
@@ -50,7 +57,9 @@ GpuNeed need_of(const JobLog& log, const Request& request, const GpuType& type) 
   if (request.mig != none) return named_slice(log.mig_profiles[request.mig], type);
   if (type.sharing.policy == "exclusive") return {whole};
   if (type.sharing.policy == "mig") return covering_slice(request.gpu_share, type);
-  return {static_cast<std::uint16_t>(request.gpu_share)};
+  const bool comes_in_steps = type.sharing.policy == "green-context" && type.description;
+  return {static_cast<std::uint16_t>(comes_in_steps ? green_share(request.gpu_share, *type.description)
+                                                    : request.gpu_share)};
 }
 
 LeastNeed least_need(const Request& request, std::span<const GpuNeed> needs) {

@@ -34,8 +34,8 @@ class ClusterReader {
 
   void read_nodes(const Setting& root) {
     NodeKind usual;
-    read_gpu(Setting(YamlNode{}), usual);
-    usual = read_kind(root, usual);
+    read_gpu(Setting(YamlNode{}), std::nullopt, usual);
+    usual = read_kind(root, root, usual);
     const auto nodes = root.find("nodes");
     if (nodes && names_a_node_list(*nodes, folder_)) return add_listed_nodes(*nodes, usual);
     if (!nodes || nodes->node().kind == YamlNode::Kind::scalar) {
@@ -44,7 +44,7 @@ class ClusterReader {
     for (const Setting& group : nodes->items()) {
       group.allow_keys(group_keys);
       const auto count = group.find("count");
-      add_nodes(read_kind(group, usual), count ? count->integer(0, most_nodes) : 1);
+      add_nodes(read_kind(group, root, usual), count ? count->integer(0, most_nodes) : 1);
       if (study_.nodes.size() > most_nodes) group.fail(fmt::format("a cluster has at most {} nodes", most_nodes));
     }
     if (study_.nodes.empty()) nodes->fail("there must be at least one node");
@@ -72,7 +72,14 @@ class ClusterReader {
       if (const auto named = numbers.find(item.text()); named != numbers.end()) {
         nodes.push_back(named->second);
       } else if (item.text().find_first_not_of("0123456789-, ") == std::string::npos) {
-        std::ranges::copy(read_numbers(item, "node", "nodes", study_.nodes.size()), std::back_inserter(nodes));
+        for (const std::uint32_t node : read_numbers(item, "node", "nodes", study_.nodes.size())) {
+          if (const auto namesake = numbers.find(std::to_string(node));
+              namesake != numbers.end() && namesake->second != node) {
+            item.fail(
+                fmt::format("{} is the name of one node and the number of another. List the nodes by name", node));
+          }
+          nodes.push_back(node);
+        }
       } else {
         item.fail(fmt::format("no node is named {}. Give names from the node list, or numbers like 0-3",
                               quoted_cell(item.text())));
@@ -82,33 +89,35 @@ class ClusterReader {
     return nodes;
   }
 
-  /// What `group` says of `cpu` and `gpu` replaces that part of `kind`.
-  NodeKind read_kind(const Setting& group, NodeKind kind) {
+  /// `kind` is what `root` describes. The keys of `group` change it.
+  NodeKind read_kind(const Setting& group, const Setting& root, NodeKind kind) {
     if (const auto cpu = group.find("cpu")) {
       cpu->allow_keys(cpu_keys);
-      const auto cores = cpu->find("cores");
-      const auto memory = cpu->find("memory");
-      kind.node.milli_cpus = cores ? cores->integer(1, ListedNode::most_cores) * whole : 0;
-      kind.node.memory = memory ? memory->bytes() : Node::unlimited_memory;
+      if (const auto cores = cpu->find("cores"))
+        kind.node.milli_cpus = cores->integer(1, ListedNode::most_cores) * whole;
+      if (const auto memory = cpu->find("memory")) kind.node.memory = memory->bytes();
     }
     if (const auto gpu = group.find("gpu")) {
       const std::vector<Setting> groups = gpu->items();
       if (groups.size() != 1)
         gpu->fail("for a job log, a node has one group of GPUs. Give each kind its own group of nodes");
-      read_gpu(groups.front(), kind);
+      read_gpu(groups.front(), root.find("gpu"), kind);
     }
     return kind;
   }
 
-  void read_gpu(const Setting& group, NodeKind& kind) {
-    group.allow_keys(gpu_keys);
+  void read_gpu(const Setting& own, const std::optional<Setting>& usual, NodeKind& kind) {
+    own.allow_keys(gpu_keys);
+    const Setting group = own.inheriting(usual);
+    // These two name one card, so they are inherited together or not at all.
+    const Setting& card = own.find("model") || own.find("type") ? own : group;
     const auto count = group.find("count");
-    const auto model = group.find("model");
+    const auto model = card.find("model");
     GpuSpec spec = read_gpu_kind(group, folder_, given_, notices_);
     kind.node.gpus = count ? count->integer(0, most_gpus_per_node) : 1;
     kind.model = model ? model->text() : "";
     kind.gpu = {spec.description.name, spec.description, std::move(spec.sharing)};
-    if (const auto type = group.find("type")) {
+    if (const auto type = card.find("type")) {
       kind.gpu.name = type->text();
       if (!model) kind.gpu.description = builtin_gpu_in(type->text());
     }

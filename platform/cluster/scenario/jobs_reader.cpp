@@ -22,8 +22,7 @@ TraceRule read_rule(const Setting& setting, const std::filesystem::path& folder)
   const auto pattern = [&](std::string_view key) { return setting.find(key) ? setting.require(key).text() : ""; };
   TraceRule rule{.name = pattern("name"), .user = pattern("user"), .partition = pattern("partition")};
   if (const auto portion = setting.find("portion")) rule.portion = portion->share();
-  if (const auto share = setting.find("gpu_share"))
-    rule.gpu_share = std::max<long>(std::lround(share->share() * whole), 1);
+  if (const auto share = setting.find("gpu_share")) rule.gpu_share = thousandths(share->share());
   if (const auto trace = setting.find("trace")) rule.trace = {.name = trace->text(), .path = trace->file(folder)};
   if (const auto step_time = setting.find("step_time")) {
     if (!rule.trace) step_time->fail_at_key("only a rule with a trace has this key. Leave it out");

@@ -54,6 +54,8 @@ function whereAs(sweep, figure, point) {
 /** @param {Sweep} sweep @param {Figure[]} varying */
 function sweepAnswer(sweep, varying) {
   const failed = sweep.points.filter(point => point.cause);
+  /** @param {SweepPoint} point */
+  const misfits = point => point.figures[sweep.figures.indexOf("jobs.status.never_fits")] ?? 0;
   /** @param {Figure} figure */
   function tell(figure) {
     const points = pointsBy(sweep, figure), best = points[0], worst = points[points.length - 1];
@@ -66,6 +68,8 @@ function sweepAnswer(sweep, varying) {
   return answerSection(
     firstFindings(failed, point => finding("bad", "The point with ", pointTags(sweep, point), " ",
       strong("failed"), ": ", messageTag(point.cause ?? "")), "points failed"),
+    firstFindings(sweep.points.filter(misfits), point => finding("bad", "The point with ", pointTags(sweep, point), " ",
+      strong(`leaves out ${counted(misfits(point), "job")}`), " that can never fit."), "points leave out jobs"),
     varying.slice(0, 4).map(tell),
     varying.length === 0 && failed.length < sweep.points.length && finding("plain",
       sweep.points.length - failed.length > 1 ? "The main figures are the same at every point." :

@@ -143,11 +143,12 @@ TEST_F(Scheduling, AJobThatNeverFitsHasAReasonAndBlocksNobody) {
        "it needs 2 GPUs with the MIG profile 1g.10gb on one node, and the most that a node has is 1"},
       {{.gpus = 2, .gpu_share = 100}, "it needs 2 GPUs on one node, and the most that a node has is 1"},
       {{.gpus = 1, .gpu_types = 1}, "it needs a GPU of type h100 or h200, and no node has one"},
-      {{.gpus = 1, .mig = 3}, "it needs a GPU with the MIG profile 9g.90gb, and no node has one"},
+      {{.gpus = 1, .mig = 3},
+       "it needs a GPU with the MIG profile 9g.90gb, and no node has one. The profiles are those of gpu.model"},
       {{.milli_cpus = 16'500}, "it needs 16.5 CPUs on one node, and the most that a node has is 16 CPUs"},
       {{.memory = 65_GiB},
        "it needs 65 GiB of memory on one node, and the most that a node with its CPUs has is 64 GiB"},
-      {{.gpus = 1, .parts = 3}, "it needs 3 nodes at once, and only 2 can hold a part of it"},
+      {{.gpus = 1, .parts = 3}, "it needs 3 nodes at once, and only 2 can hold an equal part of it"},
       {{.milli_cpus = whole, .parts = 33, .parts_share_nodes = true},
        "it needs 33 times 1 CPU at once, and all nodes together have room for 32"}};
   for (const auto& [request, reason] : cases) add_job(0s, 10s, request);
@@ -174,7 +175,7 @@ TEST_F(Scheduling, NodesJoinSlowAndFail) {
   EXPECT_EQ(outcome.jobs[1].restarts, 1U);
   EXPECT_EQ(outcome.jobs[1].wait, 0s);
   EXPECT_EQ(outcome.reasons.at(outcome.jobs[2].reason),
-            "it needs 2 nodes at once, and only 1 can hold a part of it (not counting nodes that have failed)");
+            "it needs 2 nodes at once, and only 1 can hold an equal part of it (not counting nodes that have failed)");
   EXPECT_EQ(outcome.end, 250s);
 }
 
