@@ -30,8 +30,9 @@ struct World {
   std::uint32_t version;  ///< in: the caller's
   std::uint32_t rank, size, node;
   std::uint32_t gpu_count;
-  std::uint32_t gpudirect;  ///< whether a Request may name GPU memory
-  Algorithm algorithm;      ///< for collectives
+  std::uint32_t gpudirect;        ///< whether a Request may name GPU memory
+  Algorithm algorithm;            ///< for collectives
+  std::uint32_t threads_overlap;  ///< in: whether it asked to make calls from any thread
 };
 
 inline constexpr std::int32_t any = -1;
@@ -46,7 +47,7 @@ struct Request {
   /// In: of the buffer. Out: of the message. Of a longer one, the buffer gets the start.
   std::uint64_t size = 0;
   std::uint64_t context = 0;
-  std::int32_t peer = any;        ///< its rank in the world
+  std::int32_t peer = any;        ///< its rank in the world: in and out
   std::int32_t tag = any;         ///< in and out
   std::int32_t source = any;      ///< the sender's rank in the communicator: in for a send, out for a receive
   std::uint32_t gpu = 0;          ///< whose memory it is, if it is a GPU's

@@ -47,8 +47,13 @@ std::string describe_unreceived(const Rank& rank) {
   };
   const auto oldest = std::ranges::find_if(rank.unexpected, is_programs);
   if (oldest == rank.unexpected.end()) return "";
-  return fmt::format("; a message from rank {} with tag {} has arrived, which it does not receive", oldest->send.rank,
-                     oldest->send.tag);
+  const auto is_elsewhere = [&](std::uint64_t at) {
+    const std::uint64_t context = rank.pending.at(at).context;
+    return (context & ~mpi_abi::collective_context_bit) != oldest->send.context;
+  };
+  const bool on_another = !rank.unmatched.empty() && std::ranges::all_of(rank.unmatched, is_elsewhere);
+  return fmt::format("; a message from rank {} with tag {} has arrived{}, which it does not receive", oldest->send.rank,
+                     oldest->send.tag, on_another ? " on another communicator" : "");
 }
 
 std::string describe(const Rank& rank) {

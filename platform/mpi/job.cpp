@@ -75,7 +75,7 @@ void Job::retire(Rank& rank, Rank::Phase phase) {
 RankTotals Job::totals(std::uint32_t number) const {
   const Rank& rank = ranks_[number];
   RankTotals totals = rank.totals;
-  if (!rank.waiters.empty()) totals.waiting += clock_.now() - rank.waiting_since;
+  if (rank.communicating_since) totals.waiting += clock_.now() - *rank.communicating_since;
   return totals;
 }
 
@@ -134,6 +134,8 @@ void Job::join(std::uint32_t number, const SystemCall& call) {
   }
   Rank& rank = ranks_[number];
   rank.phase = Rank::Phase::joined;
+  rank.threads_overlap = call.memory.get<mpi_abi::World>(call[1]).threads_overlap != 0;
+  if (rank.threads_overlap) call.process.on_threads_change = [this, &rank] { account_for_waiting(rank); };
   call.memory.put(call[1], mpi_abi::World{mpi_abi::version, number, static_cast<std::uint32_t>(ranks_.size()),
                                           rank.place.node, static_cast<std::uint32_t>(rank.place.gpus.size()),
                                           options_.gpudirect ? 1U : 0U, options_.algorithm});
@@ -157,12 +159,9 @@ void Job::wait(Rank& rank, const SystemCall& call) {
   if (!std::ranges::all_of(waiter.requests, [&](std::uint64_t request) { return rank.pending.contains(request); }))
     return;
 
-  if (rank.waiters.empty()) {
-    ++ranks_waiting_;
-    rank.waiting_since = clock_.now();
-    rank.place.gauges->communicating.change(clock_.now(), 1);
-  }
+  if (rank.waiters.empty()) ++ranks_waiting_;
   rank.waiters.push_back(std::move(waiter));
+  account_for_waiting(rank);
   // MPI libraries poll, and yield when ranks share a core.
   call.process.os().scheduler().spin(call.thread, true);
   check_for_deadlock();
@@ -175,10 +174,20 @@ void Job::stop_waiting(Rank& rank, const std::function<bool(const Waiter&)>& whi
     if (!rank.process->threads().empty()) rank.process->os().scheduler().wake(*waiter.thread);
     return true;
   });
-  if (stopped == 0 || !rank.waiters.empty()) return;
-  --ranks_waiting_;
-  rank.totals.waiting += clock_.now() - rank.waiting_since;
-  rank.place.gauges->communicating.change(clock_.now(), -1);
+  if (stopped > 0 && rank.waiters.empty()) --ranks_waiting_;
+  account_for_waiting(rank);
+}
+
+/// Other threads count only if the program has said that they overlap with MPI, since OpenMP's spin while they idle.
+void Job::account_for_waiting(Rank& rank) {
+  const auto is_awake = [](const std::shared_ptr<Thread>& thread) { return !thread->sleeping(); };
+  const bool is_held_up =
+      !rank.waiters.empty() &&
+      (!rank.threads_overlap || std::ranges::count_if(rank.process->threads(), is_awake) <= std::ssize(rank.waiters));
+  if (is_held_up == rank.communicating_since.has_value()) return;
+  rank.place.gauges->communicating.change(clock_.now(), is_held_up ? 1 : -1);
+  if (rank.communicating_since) rank.totals.waiting += clock_.now() - *rank.communicating_since;
+  rank.communicating_since = is_held_up ? std::optional(clock_.now()) : std::nullopt;
 }
 
 void Job::check_for_deadlock() {

@@ -51,6 +51,7 @@ class Job {
   void post(std::uint32_t number, const SystemCall& call);
   void wait(Rank& rank, const SystemCall& call);
   void stop_waiting(Rank& rank, const std::function<bool(const Waiter&)>& which);
+  void account_for_waiting(Rank& rank);
   void retire(Rank& rank, Rank::Phase phase);
   void check_for_deadlock();
   void fail(const Incident& incident, std::optional<int> exit_code = {});

@@ -83,13 +83,22 @@ void Messages::match(const Posted& receive, const Envelope& envelope) {
   if (receive.call == Call::probe) return complete(receive, State::done, &send);
   if (envelope.is_eager) {
     ranks_[send.rank].buffered -= room_for(send);
-    write_buffer(ranks_[receive.rank], receive, envelope.bytes);
-    return complete(receive, State::done, &send);
+    if (!is_on_gpu(receive) || envelope.bytes.empty()) return deliver(receive, envelope);
+    const models::Message last_leg{
+        host_of(receive.rank), endpoint_of(ranks_[receive.rank], receive), {envelope.bytes.size()}, envelope_lane};
+    return carry(last_leg, receive.rank, [=, this] {
+      if (is_pending(receive)) deliver(receive, envelope);
+    });
   }
   // A wildcard has found its sender, and fails if that does.
   ranks_[receive.rank].pending.at(receive.at).peer = static_cast<std::int32_t>(send.rank);
   carry({host_of(receive.rank), host_of(send.rank), {}, envelope_lane}, receive.rank,
         [=, this] { move_bytes(send, receive); });
+}
+
+void Messages::deliver(const Posted& receive, const Envelope& eager) {
+  write_buffer(ranks_[receive.rank], receive, eager.bytes);
+  complete(receive, State::done, &eager.send);
 }
 
 void Messages::move_bytes(const Posted& send, const Posted& receive) {
@@ -147,6 +156,7 @@ void Messages::complete(const Posted& request, State state, const Posted* messag
     answer.size = message->size;
     answer.tag = message->tag;
     answer.source = message->source;
+    answer.peer = static_cast<std::int32_t>(message->rank);
   }
   rank.pending.erase(request.at);
   // A program that has overwritten its own memory map never hears of it.

@@ -43,6 +43,7 @@ class Messages {
   void receive(const Posted& receive);
   void arrive(Envelope envelope);
   void match(const Posted& receive, const Envelope& envelope);
+  void deliver(const Posted& receive, const Envelope& eager);
   void move_bytes(const Posted& send, const Posted& receive);
   void carry(const models::Message& message, std::uint32_t blamed, std::function<void()> on_arrival);
   bool is_pending(const Posted& request) const;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <list>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "base/units.h"
@@ -46,7 +47,7 @@ struct Waiter {
 struct RankTotals {
   std::uint64_t messages_sent = 0;
   Bytes sent;
-  Time waiting{};  ///< with a thread in an MPI call that could not go on
+  Time waiting{};  ///< held up by MPI calls that could not go on
 };
 
 /// Where a rank runs.
@@ -70,7 +71,8 @@ struct Rank {
   std::list<std::uint64_t> unmatched;       ///< the receives and probes among them, oldest first
   std::list<Envelope> unexpected;           ///< oldest first
   std::vector<Waiter> waiters;
-  Time waiting_since{};
+  bool threads_overlap = false;  ///< whether some may compute while others wait in MPI
+  std::optional<Time> communicating_since;
   std::uint64_t posted = 0;
   Bytes buffered;  ///< of its eager messages that nobody has received yet
   RankTotals totals;

@@ -110,7 +110,20 @@ class Placer {
     return nodes;
   }
 
-  /// A node for each rank while they last, and then neighbouring ranks share one.
+  /// A node for each rank while they last, then a GPU, and then equal numbers. Neighbouring ranks share a node.
+  std::vector<std::uint32_t> nodes_of_ranks(const TenantEntry& entry, std::span<const std::uint32_t> nodes) const {
+    std::vector<std::size_t> counts(nodes.size());
+    const auto crowding = [&](std::uint32_t place) {
+      const std::size_t gpus = entry.gpus ? entry.gpus->size() : scenario_.gpus_of(nodes[place]).size();
+      return std::pair(counts[place] >= std::max<std::size_t>(gpus, 1), counts[place]);
+    };
+    const std::vector<std::uint32_t> places = numbers(0, nodes.size());
+    for (std::size_t rank = 0; rank < entry.ranks; ++rank) ++counts[std::ranges::min(places, {}, crowding)];
+    std::vector<std::uint32_t> of_ranks;
+    for (const std::uint32_t place : places) of_ranks.insert(of_ranks.end(), counts[place], nodes[place]);
+    return of_ranks;
+  }
+
   std::vector<RankSpec> take_places(const TenantEntry& entry) {
     std::vector<std::uint32_t> nodes = possible_nodes(entry);
     if (entry.ranks < nodes.size()) {
@@ -119,8 +132,7 @@ class Placer {
       if (entry.nodes.empty()) std::ranges::sort(nodes);
     }
     std::vector<RankSpec> ranks;
-    for (std::size_t rank = 0; rank < entry.ranks; ++rank) {
-      const std::uint32_t node = nodes[rank * nodes.size() / entry.ranks];
+    for (const std::uint32_t node : nodes_of_ranks(entry, nodes)) {
       ++ranks_on_node_[node];
       ranks.push_back({node, take_gpus(entry, node, ranks)});
     }

@@ -83,8 +83,13 @@ cudaError_t cudaDeviceReset() {
     runtime.graphs.forget(context);
     runtime.allocations.forget(context);
     runtime.modules.forget(context);
+    ++runtime.resets;
   });
 }
+
+/// For the MPI library, whose streams and pinned memory a reset takes too.
+// NOLINTNEXTLINE(readability-identifier-naming): as the runtime's other names
+extern "C" unsigned gpuvpCountResets() { return Call(__func__).runtime.resets; }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
   return api(__func__, [&](Call& call) { result(value) = limit_of(call.context().settings, limit); });

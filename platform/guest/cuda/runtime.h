@@ -41,6 +41,7 @@ struct Runtime {
   bool main_thread_has_left = false;  ///< by pthread_exit
   /// After a fault on any of its GPUs, a process can use none: they share one session with the back end.
   cudaError_t sticky_error = cudaSuccess;
+  unsigned resets = 0;
 };
 
 /// What a call costs the host.

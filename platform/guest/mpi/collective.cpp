@@ -58,7 +58,7 @@ void Collective::wait(std::size_t number) {
   wait_for(call_, transfer);
   const mpi_abi::Request& request = transfer.request();
   if (transfer.is_receive() && request.state == mpi_abi::State::done && request.size != transfer.room()) {
-    end_for("mismatched collectives: rank " + std::to_string(request.source) + " sent " + std::to_string(request.size) +
+    end_for("mismatched collectives: rank " + std::to_string(request.peer) + " sent " + std::to_string(request.size) +
             " bytes, where " + std::to_string(transfer.room()) + " were expected");
   }
   ending_job_on_failure([&] { transfer.finish(MPI_STATUS_IGNORE); });

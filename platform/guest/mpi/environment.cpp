@@ -74,8 +74,9 @@ int MPI_Init(int* /*argc*/, char*** /*argv*/) {
   return MPI_SUCCESS;
 }
 
-int MPI_Init_thread(int* argc, char*** argv, int /*required*/, int* provided) {
+int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
   *provided = MPI_THREAD_MULTIPLE;
+  Call(__func__).library.world.threads_overlap = required >= MPI_THREAD_SERIALIZED ? 1 : 0;
   return MPI_Init(argc, argv);
 }
 

@@ -118,7 +118,7 @@ struct Library {
   Handles<const Operation> operations{"reduction", MPI_ERR_OP};
   Handles<Request> requests{"request", MPI_ERR_REQUEST};
   /// Those that nobody will wait for: buffered sends, and freed requests.
-  std::vector<std::shared_ptr<Transfer>> abandoned;
+  std::vector<std::shared_ptr<Transfer>> abandoned, abandoned_receives;
   std::vector<std::shared_ptr<Request>> spare_requests;
 };
 
@@ -150,6 +150,9 @@ class Call {
   MPI_Errhandler handler_ = MPI_ERRHANDLER_NULL;
 };
 
+/// Puts what has come for freed requests into their buffers. A program learns that it has come from a later call.
+void deliver_abandoned_receives(Library& library);
+
 /// Runs the body of a call that needs MPI_Init to have been called.
 template <class Body>
 int api(const char* name, Body body) {
@@ -157,6 +160,7 @@ int api(const char* name, Body body) {
   try {
     call.require_running();
     body(call);
+    if (!call.library.abandoned_receives.empty()) deliver_abandoned_receives(call.library);
     return MPI_SUCCESS;
   } catch (const Failure& failure) {
     return call.handle(failure);

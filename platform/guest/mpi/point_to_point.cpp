@@ -25,7 +25,7 @@ int send_and_wait(const char* name, const Message& message, SendMode mode) {
   });
 }
 
-enum class Kind : std::uint8_t { send, synchronous_send, receive };
+enum class Kind : std::uint8_t { send, synchronous_send, buffered_send, receive };
 
 [[gnu::flatten]] int make_request(const char* name, const Message& message, Kind kind, bool is_persistent,
                                   MPI_Request* handle) {
@@ -41,6 +41,7 @@ enum class Kind : std::uint8_t { send, synchronous_send, receive };
     request->tag = message.tag;
     request->receives = kind == Kind::receive;
     request->mode = kind == Kind::synchronous_send ? SendMode::synchronous : SendMode::standard;
+    if (kind == Kind::buffered_send) request->mode = SendMode::buffered;
     request->is_persistent = is_persistent;
     if (!is_persistent) request->start(call.library);
     *handle = call.library.requests.add(std::move(spares.back()));
@@ -89,9 +90,7 @@ int MPI_Ssend(const void* from, int count, MPI_Datatype type, int to, int tag, M
 int MPI_Bsend(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
   return api(__func__, [&](Call& call) {
     const Envelope envelope{call.use(comm), to, tag};
-    const auto transfer = std::make_shared<Transfer>();
-    transfer->send(call.library, buffer_of(call.library, from, count, type), envelope, SendMode::buffered);
-    abandon(call.library, transfer);
+    send_a_copy(call.library, buffer_of(call.library, from, count, type), envelope);
   });
 }
 
@@ -136,6 +135,25 @@ int MPI_Irecv(void* into, int count, MPI_Datatype type, int from, int tag, MPI_C
 int MPI_Send_init(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
                   MPI_Request* request) {
   return make_request(__func__, {from, count, type, to, tag, comm}, Kind::send, true, request);
+}
+
+int MPI_Ibsend(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {
+  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::buffered_send, false, request);
+}
+
+int MPI_Bsend_init(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+                   MPI_Request* request) {
+  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::buffered_send, true, request);
+}
+
+int MPI_Rsend_init(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+                   MPI_Request* request) {
+  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::send, true, request);
+}
+
+int MPI_Ssend_init(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+                   MPI_Request* request) {
+  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::synchronous_send, true, request);
 }
 
 int MPI_Recv_init(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request) {

@@ -18,9 +18,16 @@ struct Request {
   bool is_active = false;
   Transfer transfer;
 
-  void start(const Library& library) {
+  void start(Library& library) {
     const Envelope envelope{*communicator, peer, tag};
-    receives ? transfer.receive(library, buffer, envelope) : transfer.send(library, buffer, envelope, mode);
+    if (receives) {
+      transfer.receive(library, buffer, envelope);
+    } else if (mode != SendMode::buffered) {
+      transfer.send(library, buffer, envelope, mode);
+    } else {
+      send_a_copy(library, buffer, envelope);
+      transfer.send(library, buffer, {*communicator, MPI_PROC_NULL, tag});  // done at once
+    }
     is_active = true;
   }
 };

@@ -11,6 +11,7 @@
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 [[gnu::weak]] int gpuvpPrepareForNetwork(const void* address, std::size_t size);
+[[gnu::weak]] unsigned gpuvpCountResets();
 [[gnu::weak]] int cudaGetDevice(int* device);
 [[gnu::weak]] int cudaMallocHost(void** address, std::size_t size);
 [[gnu::weak]] int cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
@@ -31,12 +32,26 @@ void check_cuda(int status) {
     fail(MPI_ERR_BUFFER, "copying a buffer in GPU memory failed with CUDA error " + std::to_string(status));
 }
 
+/// What is slow to make, and so is kept for the next message.
+struct Kept {
+  unsigned resets = 0;
+  std::map<int, void*> streams;  ///< by device
+  std::map<std::byte*, std::size_t> pinned_sizes;
+  std::multimap<std::size_t, std::byte*> free_pinned;
+};
+
+/// None of it outlasts cudaDeviceReset.
+Kept& kept() {
+  static auto* const all = new Kept;
+  if (const unsigned resets = gpuvpCountResets(); resets != all->resets) *all = {resets};
+  return *all;
+}
+
 /// Like any CUDA-aware MPI, it copies on a stream of its own, and does not wait for the program's kernels.
 void* own_stream() {
-  static auto* const streams = new std::map<int, void*>;
   int device = 0;
   check_cuda(cudaGetDevice(&device));
-  void*& stream = (*streams)[device];
+  void*& stream = kept().streams[device];
   if (stream == nullptr) check_cuda(cudaStreamCreateWithFlags(&stream, stream_non_blocking));
   return stream;
 }
@@ -93,29 +108,23 @@ void move_runs(const Buffer& buffer, std::byte* packed, std::size_t size, bool p
   });
 }
 
-/// Pinning is slow, so such memory is kept for the next message.
-struct PinnedPool {
-  std::map<std::byte*, std::size_t> sizes;
-  std::multimap<std::size_t, std::byte*> free;
-};
-
-PinnedPool& pinned_pool() {
-  static auto* const pool = new PinnedPool;
-  return *pool;
+void free_pinned(std::byte* address) {
+  Kept& all = kept();
+  if (const auto known = all.pinned_sizes.find(address); known != all.pinned_sizes.end())
+    all.free_pinned.emplace(known->second, address);
 }
 
 Scratch allocate_pinned(std::size_t size) {
   constexpr std::size_t smallest = 64 << 10;
   size = std::bit_ceil(std::max(size, smallest));
   void* address = nullptr;
-  if (const auto kept = pinned_pool().free.extract(size)) {
-    address = kept.mapped();
+  if (const auto spare = kept().free_pinned.extract(size)) {
+    address = spare.mapped();
   } else {
     check_cuda(cudaMallocHost(&address, size));
-    pinned_pool().sizes[static_cast<std::byte*>(address)] = size;
+    kept().pinned_sizes[static_cast<std::byte*>(address)] = size;
   }
-  return {static_cast<std::byte*>(address),
-          [](std::byte* given) { pinned_pool().free.emplace(pinned_pool().sizes[given], given); }};
+  return {static_cast<std::byte*>(address), free_pinned};
 }
 
 }  // namespace

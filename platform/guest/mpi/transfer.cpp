@@ -78,7 +78,7 @@ void Transfer::finish(MPI_Status* status) {
   if (request_.state == State::peer_lost)
     fail(MPIX_ERR_PROC_FAILED, "the node of rank " + std::to_string(request_.peer) + " has failed");
   if (is_truncated) {
-    fail(MPI_ERR_TRUNCATE, "message truncated: rank " + std::to_string(request_.source) + " sent " +
+    fail(MPI_ERR_TRUNCATE, "message truncated: rank " + std::to_string(request_.peer) + " sent " +
                                std::to_string(request_.size) + " bytes with tag " + std::to_string(request_.tag) +
                                ", and the buffer holds " + std::to_string(room_));
   }
@@ -96,15 +96,33 @@ void wait_for_any(Call& call, std::span<const Transfer* const> transfers) {
 }
 
 void abandon(Library& library, std::shared_ptr<Transfer> transfer) {
+  if (transfer->is_receive()) return library.abandoned_receives.push_back(std::move(transfer));
   library.abandoned.push_back(std::move(transfer));
   // Only when the list is about to grow, so that a long run of buffered sends stays cheap.
   if (library.abandoned.size() < library.abandoned.capacity()) return;
   std::erase_if(library.abandoned, [](const std::shared_ptr<Transfer>& each) { return !each->is_pending(); });
 }
 
+void send_a_copy(Library& library, const Buffer& from, const Envelope& envelope) {
+  const auto transfer = std::make_shared<Transfer>();
+  transfer->send(library, from, envelope, SendMode::buffered);
+  abandon(library, transfer);
+}
+
+void deliver_abandoned_receives(Library& library) {
+  std::vector<std::shared_ptr<Transfer>>& receives = library.abandoned_receives;
+  for (auto done = receives.begin();
+       (done = std::ranges::find(receives, false, &Transfer::is_pending)) != receives.end();) {
+    const std::shared_ptr<Transfer> transfer = *done;
+    receives.erase(done);
+    transfer->finish(MPI_STATUS_IGNORE);
+  }
+}
+
 void finish_abandoned(Call& call) {
-  for (const std::shared_ptr<Transfer>& transfer : std::exchange(call.library.abandoned, {})) {
-    if (transfer->is_receive()) transfer->cancel();
+  for (const std::shared_ptr<Transfer>& transfer : std::exchange(call.library.abandoned, {})) wait_for(call, *transfer);
+  for (const std::shared_ptr<Transfer>& transfer : std::vector(call.library.abandoned_receives)) {
+    transfer->cancel();
     wait_for(call, *transfer);
   }
 }

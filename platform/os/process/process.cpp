@@ -33,6 +33,7 @@ Thread* Process::find_thread(int id) const {
 Thread& Process::start_thread(const models::Registers& registers, CoreMask affinity, const TaskPriority& priority) {
   threads_.push_back(std::make_shared<Thread>(*this, identity::process + threads_started_++, registers, affinity));
   os_.scheduler().start(threads_.back(), priority);
+  on_threads_change();
   return *threads_.back();
 }
 
@@ -45,6 +46,7 @@ void Process::exit_thread(Thread& thread, int exit_code) {
   }
   thread.end();
   std::erase_if(threads_, [&](const std::shared_ptr<Thread>& other) { return other.get() == &thread; });
+  on_threads_change();
   check_for_deadlock();
 }
 

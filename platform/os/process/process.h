@@ -67,6 +67,8 @@ class Process {
   Thread* find_thread(int id) const;
   Thread& start_thread(const models::Registers& registers, CoreMask affinity, const TaskPriority& priority);
   void exit_thread(Thread& thread, int exit_code);
+  /// Called when a thread has started, ended, fallen asleep or woken.
+  std::function<void()> on_threads_change = [] {};
 
   std::int64_t call_network(const SystemCall& call) const { return setup_.on_network_call(call); }
   void count_instructions(std::uint64_t count) const { setup_.on_instructions(count); }

@@ -82,6 +82,7 @@ void Thread::sleep(Sleep sleep) {
   const auto time_out = [this] { wake(sleep_->at_deadline()); };
   if (sleep_->deadline != never) sleep_timer_ = os.clock().call_at(sleep_->deadline, time_out);
   os.scheduler().block(*this);
+  process_.on_threads_change();
   process_.check_for_deadlock();
 }
 
@@ -90,6 +91,7 @@ void Thread::leave_sleep() {
   if (!sleep) return;
   if (sleep->deadline != never) process_.os().clock().cancel(sleep_timer_);
   if (sleep->on_end) sleep->on_end();
+  process_.on_threads_change();
 }
 
 void Thread::wake(std::int64_t result) {

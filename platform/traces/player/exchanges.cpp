@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "platform/traces/job_meetings.h"
 
@@ -16,11 +17,45 @@ constexpr Bytes usual_piece = 1_MiB;
 /// goes on without it.
 constexpr std::uint64_t most_pieces_undisturbed = 32, most_pieces_preempted = 1024;
 
-/// All that one rank sends to one other, by their places in the group.
-Bytes bytes_between(const Meeting& meeting, std::size_t ranks, std::size_t from, std::size_t to) {
-  if (!meeting.splits.empty()) return meeting.splits[from][to];
+/// Between ranks, by their places in the group.
+struct Piece {
+  std::size_t from = 0, to = 0;
+  Bytes size;
+};
+
+/// All that one rank sends to one other, where all send alike.
+Bytes even_share(const Meeting& meeting, std::size_t ranks) {
   if (meeting.kind == Kind::all_to_all) return {meeting.size.count / ranks};
   return {static_cast<std::uint64_t>(static_cast<double>(meeting.size.count) * ring_load(meeting.kind, ranks).share)};
+}
+
+std::uint64_t first_parts(std::uint64_t all, std::uint64_t count, std::uint64_t parts) { return all * count / parts; }
+
+std::vector<Piece> even_round(const Meeting& meeting, std::size_t ranks, std::uint64_t round, std::uint64_t pieces) {
+  const std::uint64_t all = even_share(meeting, ranks).count, piece = round % pieces;
+  const Bytes size{first_parts(all, piece + 1, pieces) - first_parts(all, piece, pieces)};
+  std::vector<Piece> sent;
+  for (std::size_t from = 0; from < (is_chain(meeting.kind) ? ranks - 1 : ranks); ++from)
+    sent.push_back({from, (from + 1 + round / pieces) % ranks, size});
+  return sent;
+}
+
+/// Each rank sends an equal part of its own bytes in each round, so none idles for a peer that gets nothing.
+std::vector<Piece> uneven_round(const Meeting& meeting, std::uint64_t round, std::uint64_t rounds) {
+  const std::size_t ranks = meeting.splits.size();
+  std::vector<Piece> sent;
+  for (std::size_t from = 0; from < ranks; ++from) {
+    const std::vector<Bytes>& splits = meeting.splits[from];
+    const std::uint64_t all = (std::accumulate(splits.begin(), splits.end(), Bytes{}) - splits[from]).count;
+    const std::uint64_t first = first_parts(all, round, rounds), last = first_parts(all, round + 1, rounds);
+    if (first == last) sent.push_back({from, (from + 1) % ranks});
+    for (std::uint64_t shift = 1, start = 0; start < last; ++shift) {
+      const std::size_t to = (from + shift) % ranks;
+      const std::uint64_t begin = std::max(start, first), end = std::min(start += splits[to].count, last);
+      if (begin < end) sent.push_back({from, to, {end - begin}});
+    }
+  }
+  return sent;
 }
 
 }  // namespace
@@ -108,14 +143,11 @@ void Exchanges::send_rounds(std::uint32_t meeting) {
 void Exchanges::send_round(std::uint32_t meeting, std::uint64_t round) {
   Exchange& exchange = exchanges_.at(meeting);
   const Meeting& plan = job_.meetings[meeting];
-  const std::size_t ranks = exchange.parties.size();
-  const std::size_t senders = is_chain(plan.kind) ? ranks - 1 : ranks;
-  const std::uint64_t piece = round % exchange.pieces;
-  exchange.messages_under_way[round] = senders;
-  for (std::size_t from = 0; from < senders; ++from) {
-    const std::size_t to = (from + 1 + round / exchange.pieces) % ranks;
-    const std::uint64_t all = bytes_between(plan, ranks, from, to).count;
-    const Bytes size{all * (piece + 1) / exchange.pieces - all * piece / exchange.pieces};
+  const std::vector<Piece> pieces = plan.splits.empty()
+                                        ? even_round(plan, exchange.parties.size(), round, exchange.pieces)
+                                        : uneven_round(plan, round, exchange.rounds);
+  exchange.messages_under_way[round] = pieces.size();
+  for (const auto& [from, to, size] : pieces) {
     send(meeting, from, to, size, [this, meeting, round] {
       std::map<std::uint64_t, std::size_t>& under_way = exchanges_.at(meeting).messages_under_way;
       if (--under_way.at(round) > 0) return;

@@ -44,6 +44,31 @@ class TraceRanks : public testing::Test {
   Outcome outcome;
 };
 
+TEST_F(TraceRanks, TakeEveryGpuOfUnlikeNodesBeforeTheyShareOne) {
+  write_step("a.json", "allreduce", gradient_bytes);
+  const Json summary = run("nodes: [{gpu: {count: 3}}, {}]\ntenants: {job: {trace: a.json, ranks: 4}}");
+  for (int rank = 0; rank < 4; ++rank) {
+    EXPECT_EQ(summary.number(fmt::format("/tenants/job/ranks/{}/node", rank)), rank / 3);
+    EXPECT_EQ(summary.number(fmt::format("/tenants/job/ranks/{}/gpus/0", rank)), rank % 3);
+  }
+}
+
+TEST_F(TraceRanks, NoRankOfAnUnevenAllToAllIdlesForAPeerThatGetsNothing) {
+  const std::string_view splits[] = {"0, 0, 0, 1", "0, 0, 1, 0", "0, 1, 0, 0", "1, 0, 0, 0"};
+  for (int rank = 0; rank < 4; ++rank) {
+    TraceText text;
+    text.call("cudaLaunchKernel", 0);
+    text.work("kernel", "ncclDevKernel", 7, 10, 90'000,
+              nccl_arguments("all_to_allv", gradient_bytes) +
+                  fmt::format(R"(, "Group size": 4, "In split size": "[{}]")", splits[rank]));
+    workspace.write(fmt::format("{}.json", rank), text.json(on_h100));
+  }
+  EXPECT_NEAR(
+      step_seconds("nodes: 4\nnetwork: {bandwidth: 10GB/s}\ntenants: {job: {trace: [0.json, 1.json, 2.json, 3.json]}}"),
+      gradient_bytes / 10e9, 0.0001);
+  EXPECT_EQ(workspace.summary().number("/tenants/job/ranks/1/sent_bytes"), gradient_bytes);
+}
+
 TEST_F(TraceRanks, CollectivesTakeWhatTheirBytesDoOnTheLinks) {
   const std::string scenario = "nodes: 4\nnetwork: {bandwidth: 10GB/s}\ntenants: {job: {trace: a.json, ranks: 4}}";
   for (const auto& [name, share] : {std::pair{"allreduce", 1.5},

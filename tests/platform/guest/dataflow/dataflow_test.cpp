@@ -60,6 +60,13 @@ TEST_F(Dataflow, TheDynamicMappingsMoveWorkAwayFromASlowedNode) {
     EXPECT_LT(diamond(mapping, 2, slowed).number("/seconds"), 0.5 * fixed) << mapping;
 }
 
+TEST_F(Dataflow, TheSlowedNodeHasTheLoadThoughOneOfItsThreadsWaitsInMpi) {
+  diamond("static", 3, {"events=[" + event("slow, factor: 10", 0, 2) + "]"});
+  const Json summary = workspace.summary();
+  EXPECT_GT(summary.number("/nodes/2/load"), 2 * summary.number("/nodes/0/load"));
+  EXPECT_GT(summary.number("/nodes/2/compute_to_communication"), 4);
+}
+
 TEST_F(Dataflow, ALateNodeGetsWorkAndOnlyTheStaticMappingWaitsForIt) {
   const Settings late{"events=[" + event("join", 2000, 1) + "]"};
   const Json fixed = diamond("static", 2, late), dynamic = diamond("two-level", 2, late);

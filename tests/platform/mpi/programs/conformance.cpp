@@ -327,6 +327,41 @@ void errors_can_be_returned() {
   CHECK(kind == MPI_ERR_TRUNCATE && in[2] == 0);
 }
 
+void buffered_sends_need_no_receiver_yet() {
+  constexpr int count = 50'000;
+  std::vector<char> room(2 * (count * sizeof(int) + MPI_BSEND_OVERHEAD));
+  MPI_Buffer_attach(room.data(), static_cast<int>(room.size()));
+  Numbers out = counting(count, rank), in(count);
+  std::array<MPI_Request, 2> sends{};
+  MPI_Ibsend(out.data(), count, MPI_INT, after(1), 0, MPI_COMM_WORLD, sends.data());
+  MPI_Bsend_init(out.data(), count, MPI_INT, after(1), 0, MPI_COMM_WORLD, &sends[1]);
+  MPI_Start(&sends[1]);
+  MPI_Waitall(2, sends.data(), MPI_STATUSES_IGNORE);
+  MPI_Request_free(&sends[1]);
+  out.assign(count, -1);
+  for (int message = 0; message < 2; ++message) {
+    MPI_Recv(in.data(), count, MPI_INT, after(-1), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    CHECK(in == counting(count, after(-1)));
+  }
+  void* returned = nullptr;
+  int bytes = 0;
+  MPI_Buffer_detach(&returned, &bytes);
+}
+
+void a_freed_receive_still_gets_its_message() {
+  MPI_Datatype every_other;
+  MPI_Type_vector(2, 1, 2, MPI_INT, &every_other);
+  MPI_Type_commit(&every_other);
+  const Numbers out{7, 8};
+  Numbers in{0, 0, 0};
+  MPI_Request receive;
+  MPI_Irecv(in.data(), 1, every_other, after(-1), 0, MPI_COMM_WORLD, &receive);
+  MPI_Request_free(&receive);
+  MPI_Send(out.data(), 2, MPI_INT, after(1), 0, MPI_COMM_WORLD);
+  MPI_Sendrecv(nullptr, 0, MPI_INT, after(1), 0, nullptr, 0, MPI_INT, after(-1), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  CHECK(in == Numbers{7, 0, 8});
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -336,7 +371,8 @@ int main(int argc, char** argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   for (void (*part)() : {messages_keep_their_order, requests_complete_in_every_way, threads_talk_at_once,
                          derived_types_pick_their_elements, collectives_take_unlike_parts, operations_suit_their_types,
-                         communicators_keep_apart, errors_can_be_returned}) {
+                         communicators_keep_apart, errors_can_be_returned, buffered_sends_need_no_receiver_yet,
+                         a_freed_receive_still_gets_its_message}) {
     part();
     MPI_Barrier(MPI_COMM_WORLD);
   }

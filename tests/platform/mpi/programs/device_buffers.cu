@@ -57,6 +57,13 @@ int main(int argc, char** argv) {
   right = right && download(in).back() == size - 1 + count - 1;
   MPI_Allgather(out, 1, MPI_INT, in, 1, MPI_INT, MPI_COMM_WORLD);
   right = right && download(in)[size - 1] == 1000 + size - 1;
+
+  cudaDeviceReset();
+  cudaMalloc(&out, count * sizeof(int));
+  fill<<<side, side>>>(out, rank);
+  cudaDeviceSynchronize();
+  MPI_Allreduce(MPI_IN_PLACE, out, count, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  right = right && download(out).front() == size - 1;
   if (rank == 0) std::printf("%.1f\n", took * 1e6);
   MPI_Finalize();
   return right ? 0 : 1;
