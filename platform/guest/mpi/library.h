@@ -151,7 +151,7 @@ class Call {
 };
 
 /// Puts what has come for freed requests into their buffers. A program learns that it has come from a later call.
-void deliver_abandoned_receives(Library& library);
+[[gnu::cold, gnu::noinline]] void deliver_abandoned_receives(Library& library);
 
 /// Runs the body of a call that needs MPI_Init to have been called.
 template <class Body>

@@ -25,6 +25,7 @@ int send_and_wait(const char* name, const Message& message, SendMode mode) {
   });
 }
 
+/// The sends are in the order of SendMode.
 enum class Kind : std::uint8_t { send, synchronous_send, buffered_send, receive };
 
 [[gnu::flatten]] int make_request(const char* name, const Message& message, Kind kind, bool is_persistent,
@@ -40,8 +41,7 @@ enum class Kind : std::uint8_t { send, synchronous_send, buffered_send, receive 
     request->peer = message.peer;
     request->tag = message.tag;
     request->receives = kind == Kind::receive;
-    request->mode = kind == Kind::synchronous_send ? SendMode::synchronous : SendMode::standard;
-    if (kind == Kind::buffered_send) request->mode = SendMode::buffered;
+    request->mode = static_cast<SendMode>(kind);
     request->is_persistent = is_persistent;
     if (!is_persistent) request->start(call.library);
     *handle = call.library.requests.add(std::move(spares.back()));

@@ -56,7 +56,7 @@ void wait_for_any(Call& call, std::span<const Transfer* const> transfers);
 
 /// Lets a transfer go on with nobody waiting for it.
 void abandon(Library& library, std::shared_ptr<Transfer> transfer);
-void send_a_copy(Library& library, const Buffer& from, const Envelope& envelope);
+[[gnu::cold, gnu::noinline]] void send_a_copy(Library& library, const Buffer& from, const Envelope& envelope);
 void finish_abandoned(Call& call);
 
 }  // namespace gpuvp::guest::mpi
