@@ -39,6 +39,7 @@ class Bench {
         advice = miss.what();
       }
       sc_core::sc_pause();
+      sc_core::wait();  // for ever: the end of a thread would mislead AddressSanitizer about the stack
     });
     sc_core::sc_start(models::to_systemc(100ms));
     require(advice.empty(), "{}", advice);

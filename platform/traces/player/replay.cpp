@@ -84,12 +84,6 @@ models::KernelShape shape_of(const TraceOperation& kernel) {
           kernel.bytes};
 }
 
-Time recorded_step_time(const Trace& trace) {
-  Time total{};
-  for (const TraceStep& step : trace.steps) total += step.duration;
-  return total / static_cast<std::int64_t>(trace.steps.size());
-}
-
 Time Replay::work_before(std::size_t action) const {
   // Coming back from a wait and starting anew takes a few calls' time, in which the GPU idles.
   const bool follows_wait = action == 0 || actions[action - 1].kind >= ReplayAction::Kind::host_wait;

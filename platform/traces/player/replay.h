@@ -62,7 +62,4 @@ Replay make_replay(std::shared_ptr<const Trace> trace, const models::GpuDescript
 /// A kernel whose grid the trace does not give is taken to fill any GPU.
 models::KernelShape shape_of(const TraceOperation& kernel);
 
-/// The mean time of the trace's steps, as recorded.
-Time recorded_step_time(const Trace& trace);
-
 }  // namespace gpuvp::platform

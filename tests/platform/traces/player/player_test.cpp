@@ -60,6 +60,12 @@ struct InstantPort : PlayerPort {
 
 Replay host_work_of(Time time) { return Sketch().kernel(0us, 8us, 1us).replay(time); }
 
+Time recorded_step_time(const Trace& trace) {
+  Time total{};
+  for (const TraceStep& step : trace.steps) total += step.duration;
+  return total / static_cast<std::int64_t>(trace.steps.size());
+}
+
 TEST(Replay, OfEveryRealTraceTakesAsLongAsItsRecording) {
   for (const char* name : {"traces/resnet18_batch1", "traces/vgg16_paced", "more/traces/two_streams",
                            "more/traces/resnet34_graph", "more/traces/lstm_training", "more/traces/bert_paced"}) {
