@@ -7,6 +7,7 @@
 #include <deque>
 #include <stdexcept>
 
+#include "models/tlm/run_systemc.h"
 #include "models/tlm/systemc_time.h"
 #include "models/tlm/transaction.h"
 
@@ -87,7 +88,7 @@ class ContractTester::Initiator : public tlm::tlm_bw_transport_if<> {
       }
       sc_core::sc_pause();
     });
-    sc_core::sc_start(to_systemc(patience));
+    run_systemc_for(patience);
     if (!thread.terminated()) breaches_.push_back({rule, fmt::format("no answer came in {}", to_text(patience))});
   }
 

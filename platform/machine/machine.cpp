@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "models/tlm/run_systemc.h"
 #include "models/tlm/systemc_time.h"
 
 /// SystemC's library refers to this, for programs that leave main() to it.
@@ -46,7 +47,7 @@ std::deque<Machine::Member> Machine::make_nodes(const Scenario& scenario, EventS
 
 Machine::Machine(const Scenario& scenario, EventSink& events)
     : nodes_(make_nodes(scenario, events)), network_("network", scenario.network.links, links_of(scenario), events) {
-  sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  models::run_systemc_for({});
   for (const NodeEvent& event : std::views::reverse(scenario.events)) {
     if (event.action == NodeEvent::Action::slow) continue;
     nodes_[event.node].state =
@@ -74,7 +75,7 @@ void Machine::apply(const NodeEvent& event) {
 void Machine::advance(Time end) {
   const auto idle = std::min<std::uint64_t>(sc_core::sc_time_to_pending_activity().value(), never.count());
   const Time span = std::min(end - now(), later_by(Time{static_cast<Time::rep>(idle)}, stretch));
-  sc_core::sc_start(models::to_systemc(span));
+  models::run_systemc_for(span);
 }
 
 void Machine::pause() { sc_core::sc_pause(); }

@@ -6,6 +6,7 @@
 #include "apps/labs/marker.h"
 #include "models/plugin/device.h"
 #include "models/tlm/contract.h"
+#include "models/tlm/run_systemc.h"
 #include "models/tlm/systemc_time.h"
 #include "models/tlm/transaction.h"
 #include "platform/plugins/load_plugin.h"
@@ -39,9 +40,8 @@ class Bench {
         advice = miss.what();
       }
       sc_core::sc_pause();
-      sc_core::wait();  // for ever: the end of a thread would mislead AddressSanitizer about the stack
     });
-    sc_core::sc_start(models::to_systemc(100ms));
+    models::run_systemc_for(100ms);
     require(advice.empty(), "{}", advice);
   }
 

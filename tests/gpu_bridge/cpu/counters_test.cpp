@@ -93,7 +93,7 @@ TEST(Counters, MissTheL1CacheOnlyIfTheDataDoesNotFit) {
 }
 
 TEST(Counters, GoOnAfterATraceIsFull) {
-  const KernelCounters counters = count(summing_loop(3000, 512) + "st.u32 [%mine], %r2;", {4}, {1024});
+  const KernelCounters counters = count(summing_loop(3000, 512) + "st.u32 [%mine+2097152], %r2;", {4}, {1024});
   EXPECT_EQ(counters.global_sectors, 4 * 128 * 3001);
   EXPECT_EQ(counters.l2_write_sectors, 4 * 128);
 }
