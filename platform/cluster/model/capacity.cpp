@@ -25,6 +25,12 @@ std::string gpu_conditions(const JobLog& log, const Request& request) {
   return text;
 }
 
+std::string no_node_for(const Request& request, std::string_view conditions, std::string_view failures) {
+  if (request.gpus == 0) return fmt::format("it needs a node, and there is none{}", failures);
+  const std::string_view advice = request.mig != none ? ". The profiles are those of gpu.model" : "";
+  return fmt::format("it needs a GPU{}, and no node has one{}{}", conditions, failures, advice);
+}
+
 }  // namespace
 
 void Capacity::include(std::uint32_t node, bool is_included) {
@@ -69,11 +75,7 @@ std::string Capacity::why_not(const Shape& shape) const {
   }
 
   const std::string_view failures = some_are_down ? " (not counting nodes that have failed)" : "";
-  if (!has_node && request.gpus == 0) return fmt::format("it needs a node, and there is none{}", failures);
-  if (!has_node) {
-    const std::string_view advice = request.mig != none ? ". The profiles are those of gpu.model" : "";
-    return fmt::format("it needs a GPU{}, and no node has one{}{}", conditions, failures, advice);
-  }
+  if (!has_node) return no_node_for(request, conditions, failures);
   const auto too_much = [&](const std::string& wanted, std::string_view which, const std::string& offered) {
     return fmt::format("it needs {} on one node, and the most that a node{} has is {}{}", wanted, which, offered,
                        failures);
