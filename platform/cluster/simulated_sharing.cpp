@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/add_once.h"
 #include "base/error.h"
 #include "platform/machine/child_run.h"
 #include "platform/traces/player/preparation.h"
@@ -137,8 +138,6 @@ std::string SimulatedSharing::names_of(std::span<const Sharer> mix) const {
   return names;
 }
 
-void SimulatedSharing::notice(std::string text) {
-  if (std::ranges::count(notices_, text) == 0) notices_.push_back(std::move(text));
-}
+void SimulatedSharing::notice(std::string text) { add_once(notices_, std::move(text)); }
 
 }  // namespace gpuvp::platform::cluster

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/add_once.h"
 #include "base/shown_text.h"
 #include "platform/scenario/cpu_reader.h"
 #include "platform/scenario/device_reader.h"
@@ -110,8 +111,7 @@ GpuSpec read_gpu_kind(const Setting& group, const std::filesystem::path& folder,
   for (const std::string_view key : {"time_slice", "permits"}) {
     const auto option = group.find(key);
     if (!option || models::policy_uses(gpu.sharing, key)) continue;
-    const std::string notice = fmt::format("{} is not used by the policy \"{}\"", option->name(), gpu.sharing.policy);
-    if (std::ranges::count(notices, notice) == 0) notices.push_back(notice);
+    add_once(notices, fmt::format("{} is not used by the policy \"{}\"", option->name(), gpu.sharing.policy));
   }
   return gpu;
 }

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <set>
 
+#include "base/add_once.h"
 #include "platform/scenario/trace_loader.h"
 
 namespace gpuvp::platform {
@@ -54,9 +55,7 @@ class Placer {
     return gpus;
   }
 
-  void notice(std::string text) {
-    if (std::ranges::count(scenario_.notices, text) == 0) scenario_.notices.push_back(std::move(text));
-  }
+  void notice(std::string text) { add_once(scenario_.notices, std::move(text)); }
 
   void add_replicas(const TenantEntry& entry, const std::vector<std::vector<RankSpec>>& places) {
     for (std::uint32_t replica = 0; replica < entry.replicas; ++replica) {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/add_once.h"
 #include "base/error.h"
 #include "platform/traces/nsight_collectives.h"
 #include "platform/traces/sqlite_file.h"
@@ -125,7 +126,7 @@ class NsightReader {
     std::vector<std::int64_t> ranks;
     for (const auto& [gpu, times] : busy_time) {
       const auto busiest = std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; })->first;
-      if (std::ranges::count(ranks, busiest) == 0) ranks.push_back(busiest);
+      add_once(ranks, busiest);
     }
     if (rank >= ranks.size()) return;
     process_ = ranks[rank];

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/add_once.h"
 #include "models/gpu/timing/transfers.h"
 #include "platform/scenario/gpu_description.h"
 #include "platform/traces/job.h"
@@ -80,9 +81,7 @@ class Preparer {
   }
 
  private:
-  void notice(std::string text) {
-    if (std::ranges::count(notices_, text) == 0) notices_.push_back(std::move(text));
-  }
+  void notice(std::string text) { add_once(notices_, std::move(text)); }
 
   Replay follow(const Recipe& recipe, const std::string& file) {
     if (known_.empty()) {
