@@ -25,11 +25,9 @@ int send_and_wait(const char* name, const Message& message, SendMode mode) {
   });
 }
 
-/// The sends are in the order of SendMode.
-enum class Kind : std::uint8_t { send, synchronous_send, buffered_send, receive };
-
-[[gnu::flatten]] int make_request(const char* name, const Message& message, Kind kind, bool is_persistent,
-                                  MPI_Request* handle) {
+/// With no `send_mode`, it is a receive.
+[[gnu::flatten]] int make_request(const char* name, const Message& message, std::optional<SendMode> send_mode,
+                                  bool is_persistent, MPI_Request* handle) {
   return api(name, [&](Call& call) {
     result(handle);
     std::vector<std::shared_ptr<Request>>& spares = call.library.spare_requests;
@@ -40,8 +38,7 @@ enum class Kind : std::uint8_t { send, synchronous_send, buffered_send, receive 
     request->buffer = buffer_of(call.library, message.address, message.count, message.type);
     request->peer = message.peer;
     request->tag = message.tag;
-    request->receives = kind == Kind::receive;
-    request->mode = static_cast<SendMode>(kind);
+    request->send_mode = send_mode;
     request->is_persistent = is_persistent;
     if (!is_persistent) request->start(call.library);
     *handle = call.library.requests.add(std::move(spares.back()));
@@ -117,47 +114,47 @@ int MPI_Sendrecv_replace(void* buffer, int count, MPI_Datatype type, int to, int
 }
 
 int MPI_Isend(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {
-  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::send, false, request);
+  return make_request(__func__, {from, count, type, to, tag, comm}, SendMode::standard, false, request);
 }
 
 int MPI_Irsend(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {
-  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::send, false, request);
+  return make_request(__func__, {from, count, type, to, tag, comm}, SendMode::standard, false, request);
 }
 
 int MPI_Issend(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {
-  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::synchronous_send, false, request);
+  return make_request(__func__, {from, count, type, to, tag, comm}, SendMode::synchronous, false, request);
 }
 
 int MPI_Irecv(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request) {
-  return make_request(__func__, {into, count, type, from, tag, comm}, Kind::receive, false, request);
+  return make_request(__func__, {into, count, type, from, tag, comm}, std::nullopt, false, request);
 }
 
 int MPI_Send_init(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
                   MPI_Request* request) {
-  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::send, true, request);
+  return make_request(__func__, {from, count, type, to, tag, comm}, SendMode::standard, true, request);
 }
 
 int MPI_Ibsend(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {
-  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::buffered_send, false, request);
+  return make_request(__func__, {from, count, type, to, tag, comm}, SendMode::buffered, false, request);
 }
 
 int MPI_Bsend_init(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
                    MPI_Request* request) {
-  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::buffered_send, true, request);
+  return make_request(__func__, {from, count, type, to, tag, comm}, SendMode::buffered, true, request);
 }
 
 int MPI_Rsend_init(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
                    MPI_Request* request) {
-  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::send, true, request);
+  return make_request(__func__, {from, count, type, to, tag, comm}, SendMode::standard, true, request);
 }
 
 int MPI_Ssend_init(const void* from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
                    MPI_Request* request) {
-  return make_request(__func__, {from, count, type, to, tag, comm}, Kind::synchronous_send, true, request);
+  return make_request(__func__, {from, count, type, to, tag, comm}, SendMode::synchronous, true, request);
 }
 
 int MPI_Recv_init(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request) {
-  return make_request(__func__, {into, count, type, from, tag, comm}, Kind::receive, true, request);
+  return make_request(__func__, {into, count, type, from, tag, comm}, std::nullopt, true, request);
 }
 
 int MPI_Probe(int from, int tag, MPI_Comm comm, MPI_Status* status) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "platform/guest/mpi/transfer.h"
 
@@ -11,8 +12,7 @@ struct Request {
   std::shared_ptr<Communicator> communicator;
   Buffer buffer;
   int peer = 0, tag = 0;
-  bool receives = false;
-  SendMode mode = SendMode::standard;
+  std::optional<SendMode> send_mode;  ///< none for a receive
   bool is_persistent = false;
 
   bool is_active = false;
@@ -20,10 +20,10 @@ struct Request {
 
   void start(Library& library) {
     const Envelope envelope{*communicator, peer, tag};
-    if (receives) {
+    if (!send_mode) {
       transfer.receive(library, buffer, envelope);
-    } else if (mode != SendMode::buffered) {
-      transfer.send(library, buffer, envelope, mode);
+    } else if (*send_mode != SendMode::buffered) {
+      transfer.send(library, buffer, envelope, *send_mode);
     } else {
       send_a_copy(library, buffer, envelope);
       transfer.send(library, buffer, {*communicator, MPI_PROC_NULL, tag});  // done at once

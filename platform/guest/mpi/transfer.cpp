@@ -111,8 +111,9 @@ void send_a_copy(Library& library, const Buffer& from, const Envelope& envelope)
 
 void deliver_abandoned_receives(Library& library) {
   std::vector<std::shared_ptr<Transfer>>& receives = library.abandoned_receives;
-  for (auto done = receives.begin();
-       (done = std::ranges::find(receives, false, &Transfer::is_pending)) != receives.end();) {
+  while (true) {
+    const auto done = std::ranges::find(receives, false, &Transfer::is_pending);
+    if (done == receives.end()) return;
     const std::shared_ptr<Transfer> transfer = *done;
     receives.erase(done);
     transfer->finish(MPI_STATUS_IGNORE);
